@@ -1,6 +1,7 @@
 """Runs one dump through Inductor or XLA for compare.py.
 
-Prints a line as soon as the first result is there and then, with --steady, one line of JSON.
+Prints a line when it is about to use the GPU, and goes on once it has read one. It prints another as soon as
+the first result is there and then, with --steady, one line of JSON.
 Unlike reprokit, this executes an FX dump: give it only dumps that you trust.
 """
 
@@ -12,10 +13,15 @@ import sys
 import time
 from pathlib import Path
 
-FIRST_RESULT = "first result"
+READY, FIRST_RESULT = "ready", "first result"
 
 
-def run_inductor(dump: Path) -> dict[str, float]:
+def wait_for_turn() -> None:
+    print(READY, flush=True)
+    sys.stdin.readline()
+
+
+def run_pytorch(dump: Path, eager: bool) -> dict[str, float]:
     import torch
     from torch._dynamo.repro.after_aot import run_repro
     from torch._inductor.compile_fx import compile_fx_inner
@@ -25,7 +31,9 @@ def run_inductor(dump: Path) -> dict[str, float]:
     script = runpy.run_path(str(dump))
     torch.set_grad_enabled(False)
     module, inputs = run_repro(script["mod"], script["load_args"], command="get_args", tracing_mode="real")
-    compiled = compile_fx_inner(module, inputs)
+    compiled = (lambda arguments: module(*arguments)) if eager else compile_fx_inner(module, inputs)
+    # The first call tunes Triton's kernels.
+    wait_for_turn()
 
     def call() -> None:
         compiled(list(inputs))
@@ -56,6 +64,8 @@ def run_xla(dump: Path, steady: bool) -> dict[str, float]:
         .hlo_module_from_text(dump.read_text())
         .as_serialized_hlo_module_proto()
     )
+    # Compiling tunes XLA's kernels.
+    wait_for_turn()
     executable = device.client.compile_and_load(
         _jax.mlir.hlo_to_stablehlo(proto), _jax.DeviceList((device,)), xla_client.CompileOptions()
     )
@@ -100,9 +110,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dump", type=Path)
     parser.add_argument("--steady", action="store_true")
+    parser.add_argument("--eager", action="store_true")
     options = parser.parse_args()
     is_fx = options.dump.suffix == ".py"
-    print(json.dumps(run_inductor(options.dump) if is_fx else run_xla(options.dump, options.steady)))
+    print(
+        json.dumps(
+            run_pytorch(options.dump, options.eager) if is_fx else run_xla(options.dump, options.steady)
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -149,33 +149,6 @@ Comparison compareIntegers(const Runs& runs) {
   return comparison;
 }
 
-// The magnitude above which elements are no data but fills, such as a mask's -1e9: a few huge values far
-// above all the others. Left in, they would hide any error in the data.
-double dataCeiling(const Array& exact) {
-  constexpr int64_t kSamples = 4099;
-  constexpr double kSmallestFill = 8192;
-  constexpr double kGap = 256;
-  constexpr double kHeadroom = 0x1p40;
-  std::vector<double> magnitudes;
-  const int64_t count = std::min(kSamples, exact.elements());
-  // Evenly spaced samples could fall in step with the rows.
-  for (int64_t i = 0, spacing = exact.elements() / count; i < count; ++i)
-    if (const double x = std::abs(exact.storage.real(i * spacing + i * i % spacing));
-        std::isfinite(x) && x > 0)
-      magnitudes.push_back(x);
-  std::ranges::sort(magnitudes);
-  if (magnitudes.empty()) return kHeadroom;
-  double ceiling = std::min(magnitudes.back() * kHeadroom, std::numeric_limits<double>::max());
-  size_t clusterTop = magnitudes.size() - 1;
-  for (size_t i = clusterTop; i > 0 && magnitudes[i] >= kSmallestFill; --i) {
-    if (magnitudes[clusterTop] > 2 * magnitudes[i]) break;
-    if (magnitudes[i] / kGap < magnitudes[i - 1]) continue;
-    ceiling = magnitudes[i] / 4;
-    clusterTop = i - 1;
-  }
-  return ceiling;
-}
-
 // The root mean square of the data. Long doubles hold the square of any double.
 double typicalMagnitude(const Runs& runs, double ceiling) {
   struct Squares {
@@ -196,7 +169,7 @@ double typicalMagnitude(const Runs& runs, double ceiling) {
 }
 
 // Relative errors of one run.
-struct Errors {
+struct Errors : ErrorSums {
   void add(int64_t position, double error) {
     constexpr double kHopeless = 1e60;  // its fourth power is still finite
     const double square = std::min(error, kHopeless) * std::min(error, kHopeless);
@@ -218,7 +191,6 @@ struct Errors {
   // How many elements really contribute to rms().
   double samples() const { return fourthPowers == 0 ? 1 : squares / fourthPowers * squares; }
 
-  double squares = 0, fourthPowers = 0, worst = 0;
   int64_t count = 0, worstAt = -1;
 };
 
@@ -249,10 +221,11 @@ bool sameKind(double x, double y) {
 FloatSummary measureFloats(const Runs& runs) {
   const DType dtype = runs.actual.dtype();
   const double nearOverflow = largestFinite(dtype) * (1 - kElementFactor * errorFloor(dtype));
-  // Hardware may flush subnormal numbers to zero, though not in the narrow types.
-  const double negligible = std::ldexp(
-      1.0, 1 - info(dtype).exponentBias - (info(dtype).exponentBits < 8 ? info(dtype).mantissaBits + 1 : 0));
-  const double ceiling = dataCeiling(runs.exact);
+  const double negligible = negligibleIn(dtype);
+  std::vector<double> samples;
+  for (const int64_t position : ceilingSamplePositions(runs.exact.elements()))
+    samples.push_back(runs.exact.storage.real(position));
+  const double ceiling = dataCeiling(samples);
   double typical = typicalMagnitude(runs, ceiling);
   // All zeros have no scale of their own; allow what f32 leaves when numbers near 1 cancel.
   if (typical == 0) typical = std::min(1.0, kF32Floor / errorFloor(dtype));
@@ -277,10 +250,11 @@ FloatSummary measureFloats(const Runs& runs) {
   return summary;
 }
 
-Comparison compareFloats(const Runs& runs) {
-  const auto [actual, rounded, misplaced, domainFlips, lost, typical, negligible] = measureFloats(runs);
-  const int64_t elements = runs.actual.elements();
-  const double floor = errorFloor(runs.actual.dtype()) * luckOf(static_cast<double>(actual.count));
+// `pointAt` makes an element the comparison's worst, and describes it.
+Comparison judgeFloats(const FloatSummary& summary, DType dtype, int64_t elements,
+                       const std::function<std::string(Comparison&, int64_t position)>& pointAt) {
+  const auto& [actual, rounded, misplaced, domainFlips, lost, typical, negligible] = summary;
+  const double floor = errorFloor(dtype) * luckOf(static_cast<double>(actual.count));
   const bool onlyNoise = rounded.rms() > 1;
   const auto allowance = [&](double roundedError, double factor) {
     const double forOrder = std::min(kOrderFactor * roundedError, kLargestOrderError);
@@ -303,18 +277,15 @@ Comparison compareFloats(const Runs& runs) {
   if (misplaced.count > allowedFlips(2 * domainFlips, elements)) {
     comparison.difference = lost == misplaced.count && !isOff ? "lost NaN or infinity" : "values";
     comparison.worstError = 1;
-    runs.pointAt(comparison, misplaced.first);
     return conclude(Verdict::Mismatch,
                     fmt::format("NaN or infinity differs from the reference in {}: {}",
-                                countOf(misplaced.count, "element"), runs.describeWorst(comparison)));
+                                countOf(misplaced.count, "element"), pointAt(comparison, misplaced.first)));
   }
-  runs.pointAt(comparison, actual.worstAt);
+  const std::string worst = pointAt(comparison, actual.worstAt);
   if (comparison.error > comparison.allowedError)
-    return conclude(Verdict::Mismatch,
-                    fmt::format("the error is {:.2g} where rounding gives {:.2g}: {}", comparison.error,
-                                comparison.roundedError, runs.describeWorst(comparison)));
-  if (isOff)
-    return conclude(Verdict::Mismatch, runs.describeWorst(comparison) + ", which rounding does not explain");
+    return conclude(Verdict::Mismatch, fmt::format("the error is {:.2g} where rounding gives {:.2g}: {}",
+                                                   comparison.error, comparison.roundedError, worst));
+  if (isOff) return conclude(Verdict::Mismatch, worst + ", which rounding does not explain");
   if (2 * actual.count < elements)
     return conclude(Verdict::Vacuous, fmt::format("{} of {} are NaN or infinite in the reference too",
                                                   elements - actual.count, countOf(elements, "element")));
@@ -324,7 +295,61 @@ Comparison compareFloats(const Runs& runs) {
   return comparison;
 }
 
+Comparison compareFloats(const Runs& runs) {
+  return judgeFloats(measureFloats(runs), runs.actual.dtype(), runs.actual.elements(),
+                     [&](Comparison& comparison, int64_t position) {
+                       runs.pointAt(comparison, position);
+                       return position < 0 ? "" : runs.describeWorst(comparison);
+                     });
+}
+
 }  // namespace
+
+std::vector<int64_t> ceilingSamplePositions(int64_t elements) {
+  constexpr int64_t kSamples = 4099;
+  std::vector<int64_t> positions;
+  const int64_t count = std::min(kSamples, elements);
+  // Evenly spaced samples could fall in step with the rows.
+  for (int64_t i = 0, spacing = elements / count; i < count; ++i)
+    positions.push_back(i * spacing + i * i % spacing);
+  return positions;
+}
+
+// Fills, such as a mask's -1e9, are a few huge values far above all the others. Left in, they would hide any
+// error in the data.
+double dataCeiling(const std::vector<double>& samples) {
+  constexpr double kSmallestFill = 8192;
+  constexpr double kGap = 256;
+  constexpr double kHeadroom = 0x1p40;
+  std::vector<double> magnitudes;
+  for (const double x : samples)
+    if (std::isfinite(x) && x != 0) magnitudes.push_back(std::abs(x));
+  std::ranges::sort(magnitudes);
+  if (magnitudes.empty()) return kHeadroom;
+  double ceiling = std::min(magnitudes.back() * kHeadroom, std::numeric_limits<double>::max());
+  size_t clusterTop = magnitudes.size() - 1;
+  for (size_t i = clusterTop; i > 0 && magnitudes[i] >= kSmallestFill; --i) {
+    if (magnitudes[clusterTop] > 2 * magnitudes[i]) break;
+    if (magnitudes[i] / kGap < magnitudes[i - 1]) continue;
+    ceiling = magnitudes[i] / 4;
+    clusterTop = i - 1;
+  }
+  return ceiling;
+}
+
+// Hardware may flush subnormal numbers to zero, though not in the narrow types.
+double negligibleIn(DType dtype) {
+  return std::ldexp(
+      1.0, 1 - info(dtype).exponentBias - (info(dtype).exponentBits < 8 ? info(dtype).mantissaBits + 1 : 0));
+}
+
+std::optional<Comparison> matchOf(const TensorType& type, const ErrorSums& actual, const ErrorSums& rounded) {
+  if (!std::isfinite(actual.fourthPowers) || !std::isfinite(rounded.fourthPowers)) return std::nullopt;
+  const Comparison comparison =
+      judgeFloats({.actual = {actual, type.elements()}, .rounded = {rounded, type.elements()}}, type.dtype,
+                  type.elements(), [](Comparison&, int64_t) { return std::string(); });
+  return comparison.verdict == Verdict::Match ? std::optional(comparison) : std::nullopt;
+}
 
 Comparison compare(const Tensor& actual, const Tensor& rounded, const Tensor& exact,
                    const OtherRoundings& others) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "graph/tensor.h"
 
@@ -47,5 +48,20 @@ using OtherRoundings = std::function<std::optional<Tensor>(size_t index)>;
 // mismatch. python/reprokit_judge.py is the same rule, and both run testdata/numerics/cases.json.
 Comparison compare(const Tensor& actual, const Tensor& rounded, const Tensor& exact,
                    const OtherRoundings& others = {});
+
+// The rest lets a device measure floats that are all finite, so that they need not come to the host.
+
+// Elements of `exact` above the ceiling are fills, and do not count towards its typical magnitude.
+std::vector<int64_t> ceilingSamplePositions(int64_t elements);
+double dataCeiling(const std::vector<double>& samples);
+// Differences up to this are no error.
+double negligibleIn(DType dtype);
+
+// Of the relative errors of a run.
+struct ErrorSums {
+  double squares = 0, fourthPowers = 0, worst = 0;
+};
+// Nothing unless it is a Match; `compare` then says what else it is. It names no worst element.
+std::optional<Comparison> matchOf(const TensorType& type, const ErrorSums& actual, const ErrorSums& rounded);
 
 }  // namespace reprokit

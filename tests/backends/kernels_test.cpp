@@ -14,48 +14,6 @@ int64_t countKernels(const CompileReport& report) {
   return std::ranges::count(report.steps, KernelSummary::Kind::Kernel, &KernelSummary::kind);
 }
 
-TEST_CASE("attention matches for every tile shape, mask and ragged edge") {
-  struct Case {
-    int queries, keys, width;
-  };
-  for (const char* dtype : {"bf16", "f16"})
-    for (const auto [queries, keys, width] :
-         {Case{128, 128, 64}, {200, 77, 32}, {1, 130, 128}, {65, 300, 80}, {70, 64, 40}})
-      for (const char* options : {"None, 0.0, False", "None, 0.0, True", "bias, 0.0, False"}) {
-        const std::string text = fx(
-            fmt::format(
-                R"(q: "{0}[2, 3, {1}, {3}]", k: "{0}[2, 3, {2}, {3}]", v: "{0}[2, 3, {2}, {3}]", bias: "{0}[2, 1, {1}, {2}]")",
-                dtype, queries, keys, width),
-            fmt::format("        out = torch.ops.aten.scaled_dot_product_attention.default(q, k, v, {})\n    "
-                        "    return (out,)\n",
-                        options));
-        CAPTURE(text);
-        const CompileReport report = compileText(text);
-        CHECK(report.verdict() == Comparison::Verdict::Match);
-      }
-}
-
-TEST_CASE("attention that is written out matches, whatever hides its scores") {
-  const auto call = [](const std::string& name, const std::string& rest) {
-    return fmt::format("        {} = torch.ops.aten.{}\n", name, rest);
-  };
-  const std::string product = call("kt", "transpose.int(k, -1, -2)") + call("s", "matmul.default(q, kt)") +
-                              call("scaled", "div.Tensor(s, 8.0)") + call("hide", "gt.Scalar(bias, 0.5)") +
-                              call("rows", "gt.Scalar(row, 1.0)");
-  for (const char* hidden :
-       {"clone.default(scaled)", "add.Tensor(scaled, bias)", "masked_fill.Scalar(scaled, hide, -10000.0)",
-        "masked_fill.Scalar(scaled, rows, -10000.0)", "masked_fill.Scalar(scaled, rows, -inf)"})
-    for (const char* softmax : {"_softmax.default(m, -1, False)", "_safe_softmax.default(m, -1)"}) {
-      const std::string text = fx(
-          R"(q: "bf16[2, 3, 100, 64]", k: "bf16[2, 3, 200, 64]", v: "bf16[2, 3, 200, 64]", bias: "bf16[100, 200]", row: "bf16[100, 1]")",
-          product + call("m", hidden) + call("p", softmax) + call("out", "matmul.default(p, v)") +
-              "        return (out,)\n");
-      CAPTURE(text);
-      CHECK(compileText(text).verdict() == Comparison::Verdict::Match);
-      CHECK(std::ranges::count(planKernels(parseGraph(text)), "attention", &KernelSummary::pattern) == 1);
-    }
-}
-
 TEST_CASE("convolutions with a bias, and their gradients, match") {
   struct Case {
     int channels, size, taps, stride, padding, dilation;
@@ -64,6 +22,8 @@ TEST_CASE("convolutions with a bias, and their gradients, match") {
     for (const auto [channels, size, taps, stride, padding, dilation] : {Case{16, 14, 3, 1, 1, 1},
                                                                          {3, 32, 7, 2, 3, 1},
                                                                          {24, 16, 1, 2, 0, 1},
+                                                                         {16, 15, 3, 2, 1, 1},
+                                                                         {8, 16, 4, 3, 0, 1},
                                                                          {8, 21, 3, 2, 0, 2},
                                                                          {8, 5, 5, 1, 0, 1}}) {
       const std::string window =
@@ -82,6 +42,21 @@ TEST_CASE("convolutions with a bias, and their gradients, match") {
       CHECK(std::ranges::none_of(
           report.notes, [](const std::string& note) { return note.starts_with("generated kernels take"); }));
     }
+}
+
+TEST_CASE("generated products match with large tiles, and with a deep sum that is cut up") {
+  CompileOptions options = optionsForTarget();
+  options.libraries = false;
+  for (const char* dtype : {"f32", "f64"})
+    CHECK(allMatch(compileText(fx(fmt::format(R"(a: "{0}[32, 200, 130]", b: "{0}[32, 130, 140]")", dtype),
+                                  aten("out", "bmm.default(a, b)") + "        return (out,)\n"),
+                               options)));
+  CHECK(allMatch(compileText(fx(R"(g: "f32[8, 6, 36, 36]", x: "f32[8, 5, 36, 36]", w: "f32[6, 5, 3, 3]")",
+                                aten("grads",
+                                     "convolution_backward.default(g, x, w, [6], [1, 1], [1, 1], [1, 1], "
+                                     "False, [0, 0], 1, [False, True, False])") +
+                                    "        dw = grads[1]\n        return (dw,)\n"),
+                             options)));
 }
 
 TEST_CASE("an fma stays fused, in every float type") {

@@ -12,7 +12,8 @@ namespace {
 
 // What `compile` binds before it makes a context.
 constexpr std::string_view kRuntimeEntryPoints =
-    "cuStreamCreate cuStreamSynchronize cuMemcpyDtoDAsync_v2 cuMemsetD32Async cuModuleUnload cuEventCreate "
+    "cuStreamCreate cuStreamSynchronize cuMemcpyDtoDAsync_v2 cuMemsetD32Async cuFuncSetAttribute "
+    "cuModuleUnload cuEventCreate "
     "cuEventDestroy_v2 cuEventRecordWithFlags cuEventElapsedTime cuStreamBeginCapture_v2 cuStreamEndCapture "
     "cuGraphInstantiateWithFlags cuGraphLaunch cuGraphDestroy cuGraphExecDestroy";
 

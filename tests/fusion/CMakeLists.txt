@@ -1,1 +1,1 @@
-reprokit_test(fusion reprokit_fusion)
+reprokit_test(fusion reprokit_fusion reprokit_reference)

@@ -13,6 +13,10 @@ struct LaunchShape {
   // On the CPU, the number of slices into which the kernel's work can be cut.
   int64_t blocks = 1;
   int threads = 1;
+  // Beyond what the kernel declares itself.
+  int sharedBytes = 0;
+  // How many blocks should fit in a multiprocessor's registers.
+  int residentBlocks = 1;
 };
 
 struct GpuTarget {
@@ -28,6 +32,8 @@ struct PtxKernel {
 
 // The capabilities that LLVM can write PTX for, ascending.
 std::vector<int> ptxCapabilities();
+// "sm_80", or "sm_90a" for a kernel that runs on sm_90 alone.
+std::string architectureOf(const fusion::Kernel& kernel, int capability);
 LaunchShape gpuLaunchShape(const fusion::Kernel& kernel);
 // The kernel takes one pointer per argument. Safe to call from several threads.
 PtxKernel compileToPtx(const fusion::Kernel& kernel, const std::string& name, const GpuTarget& target,

@@ -37,13 +37,14 @@ constexpr auto kArchitectures = std::to_array<Architecture>({{60, 63},
                                                              {110, 90},
                                                              {120, 87},
                                                              {121, 88}});
+constexpr int kPtxOfHopperProducts = 80;
 
 // The schedules leave little to find, and ptxas optimises again.
 constexpr const char* kPipeline =
     "nvvm-reflect,always-inline,globaldce,function(sroa,early-cse,instcombine<no-verify-fixpoint>,"
     "simplifycfg,adce)";
 
-std::unique_ptr<llvm::TargetMachine> makeMachine(int capability) {
+std::unique_ptr<llvm::TargetMachine> makeMachine(const Kernel& kernel, int capability) {
   static std::once_flag once;
   std::call_once(once, [] {
     LLVMInitializeNVPTXTargetInfo();
@@ -60,8 +61,27 @@ std::unique_ptr<llvm::TargetMachine> makeMachine(int capability) {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, fmt::format("sm_{}", capability), fmt::format("+ptx{}", architecture->ptxVersion), options,
+      triple, architectureOf(kernel, capability),
+      fmt::format("+ptx{}", kernel.routine.hopper ? kPtxOfHopperProducts : architecture->ptxVersion), options,
       llvm::Reloc::PIC_));
+}
+
+struct Schedule {
+  LaunchShape (*launchShape)(const Kernel&);
+  void (*emit)(IrWriter&, PointEmitter&, const Kernel&);
+};
+
+Schedule scheduleOf(const Kernel& kernel) {
+  using enum prims::Routine::Kind;
+  if (kernel.kind == Kernel::Kind::Product) return {productLaunchShape, emitProductKernel};
+  if (kernel.kind != Kernel::Kind::Routine) return {loopLaunchShape, emitLoopKernelForGpu};
+  switch (kernel.routine.kind) {
+    case RowGroups:
+    case DepthGroups: return {groupedProductLaunchShape, emitGroupedProductKernel};
+    case DigitCounts:
+    case DigitSort: return {digitLaunchShape, emitDigitKernel};
+    default: return {attentionLaunchShape, emitAttentionKernel};
+  }
 }
 
 void emitKernel(llvm::Module& module, const Kernel& kernel, const std::string& name, int capability) {
@@ -72,7 +92,9 @@ void emitKernel(llvm::Module& module, const Kernel& kernel, const std::string& n
       llvm::Function::Create(llvm::FunctionType::get(llvm::Type::getVoidTy(context), parameters, false),
                              llvm::Function::ExternalLinkage, name, module);
   function->setCallingConv(llvm::CallingConv::PTX_Kernel);
-  function->addFnAttr("nvvm.maxntid", std::to_string(gpuLaunchShape(kernel).threads));
+  const LaunchShape shape = gpuLaunchShape(kernel);
+  function->addFnAttr("nvvm.maxntid", std::to_string(shape.threads));
+  if (shape.residentBlocks > 1) function->addFnAttr("nvvm.minctasm", std::to_string(shape.residentBlocks));
   IrValues arguments;
   for (llvm::Argument& argument : function->args()) {
     argument.addAttr(llvm::Attribute::NoAlias);
@@ -81,12 +103,7 @@ void emitKernel(llvm::Module& module, const Kernel& kernel, const std::string& n
   }
   IrWriter ir(*function, capability);
   PointEmitter points(ir, kernel, arguments);
-  if (kernel.kind == Kernel::Kind::Product)
-    emitProductKernel(ir, points, kernel);
-  else if (kernel.kind == Kernel::Kind::Attention)
-    emitAttentionKernel(ir, points, kernel);
-  else
-    emitLoopKernelForGpu(ir, points, kernel);
+  scheduleOf(kernel).emit(ir, points, kernel);
   ir.CreateRetVoid();
 }
 
@@ -137,15 +154,14 @@ std::vector<int> ptxCapabilities() {
   return capabilities;
 }
 
-LaunchShape gpuLaunchShape(const Kernel& kernel) {
-  if (kernel.kind == Kernel::Kind::Product) return productLaunchShape(kernel);
-  if (kernel.kind == Kernel::Kind::Attention) return attentionLaunchShape(kernel);
-  const Tiling tiling = tileForGpu(kernel);
-  return {tiling.blocks(), tiling.threadsPerBlock()};
+std::string architectureOf(const Kernel& kernel, int capability) {
+  return fmt::format("sm_{}{}", capability, kernel.routine.hopper ? "a" : "");
 }
 
+LaunchShape gpuLaunchShape(const Kernel& kernel) { return scheduleOf(kernel).launchShape(kernel); }
+
 PtxKernel compileToPtx(const Kernel& kernel, const std::string& name, const GpuTarget& target, bool keepIr) {
-  const std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target.capability);
+  const std::unique_ptr<llvm::TargetMachine> machine = makeMachine(kernel, target.capability);
   llvm::LLVMContext context;
   context.setDiscardValueNames(!keepIr);
   llvm::Module module(name, context);

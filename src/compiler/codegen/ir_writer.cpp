@@ -16,6 +16,20 @@ IrWriter::Variable::Variable(IrWriter& writer, Value* initial) : writer_(&writer
   set(initial);
 }
 
+IrWriter::Variables::Variables(IrWriter& writer, const IrValues& initial) {
+  for (Value* value : initial) variables_.emplace_back(writer, value);
+}
+
+IrValues IrWriter::Variables::get() const {
+  IrValues values;
+  for (const Variable& variable : variables_) values.push_back(variable.get());
+  return values;
+}
+
+void IrWriter::Variables::set(const IrValues& values) const {
+  for (size_t i = 0; i < variables_.size(); ++i) variables_[i].set(values[i]);
+}
+
 void IrWriter::when(Value* condition, const std::function<void()>& body) {
   if (condition == nullptr) {
     body();
@@ -28,6 +42,13 @@ void IrWriter::when(Value* condition, const std::function<void()>& body) {
   body();
   CreateBr(after);
   SetInsertPoint(after);
+}
+
+IrValues IrWriter::changedWhen(Value* condition, const IrValues& values,
+                               const std::function<IrValues()>& change) {
+  const Variables result(*this, values);
+  when(condition, [&] { result.set(change()); });
+  return result.get();
 }
 
 void IrWriter::repeatUntil(const std::function<Value*()>& body) {
@@ -64,6 +85,12 @@ Value* IrWriter::both(Value* a, Value* b) {
   return b == nullptr || b == getTrue() ? a : CreateAnd(a, b);
 }
 
+Value* IrWriter::vectorOf(const IrValues& elements) {
+  Value* vector = llvm::PoisonValue::get(llvm::FixedVectorType::get(elements[0]->getType(), elements.size()));
+  for (size_t i = 0; i < elements.size(); ++i) vector = CreateInsertElement(vector, elements[i], i);
+  return vector;
+}
+
 Value* IrWriter::threadIndex() { return CreateIntrinsic(llvm::Intrinsic::nvvm_read_ptx_sreg_tid_x, {}); }
 
 Value* IrWriter::blockIndex() { return CreateIntrinsic(llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}); }
@@ -71,6 +98,8 @@ Value* IrWriter::blockIndex() { return CreateIntrinsic(llvm::Intrinsic::nvvm_rea
 void IrWriter::barrier() {
   CreateIntrinsic(llvm::Intrinsic::nvvm_barrier_cta_sync_aligned_all, {getInt32(0)});
 }
+
+void IrWriter::warpBarrier() { CreateIntrinsic(llvm::Intrinsic::nvvm_bar_warp_sync, {getInt32(~0U)}); }
 
 Value* IrWriter::exchange(Value* value, int laneMask) {
   const auto exchangeWord = [&](Value* word) {
@@ -87,17 +116,17 @@ Value* IrWriter::exchange(Value* value, int laneMask) {
   return CreateBitCast(result, type);
 }
 
-Value* IrWriter::anyInWarp(Value* condition) {
-  return CreateIntrinsic(llvm::Intrinsic::nvvm_vote_any_sync, {getInt32(~0U), condition});
+Value* IrWriter::lanesWhere(Value* condition) {
+  return CreateIntrinsic(llvm::Intrinsic::nvvm_vote_ballot_sync, {getInt32(~0U), condition});
 }
 
 Value* IrWriter::loadStreaming(Value* address) {
   llvm::Type* word = getInt32Ty();
   Value* loaded = ptx("ld.global.cs.nc.v4.b32 {$0,$1,$2,$3}, [$4];", "=r,=r,=r,=r,l",
                       llvm::StructType::get(word, word, word, word), {address}, true);
-  Value* words = llvm::PoisonValue::get(llvm::FixedVectorType::get(word, 4));
-  for (unsigned i = 0; i < 4; ++i) words = CreateInsertElement(words, CreateExtractValue(loaded, i), i);
-  return words;
+  IrValues words;
+  for (unsigned i = 0; i < 4; ++i) words.push_back(CreateExtractValue(loaded, i));
+  return vectorOf(words);
 }
 
 void IrWriter::storeStreaming(Value* words, Value* address) {
@@ -113,6 +142,14 @@ Value* IrWriter::sharedArray(llvm::Type* element, int64_t count) {
                                          llvm::GlobalValue::NotThreadLocal, kSharedMemory);
   array->setAlignment(llvm::Align(16));
   return array;
+}
+
+Value* IrWriter::dynamicSharedAddress() {
+  auto* array = new llvm::GlobalVariable(module(), llvm::ArrayType::get(getInt8Ty(), 0), false,
+                                         llvm::GlobalValue::ExternalLinkage, nullptr, "dynamic_shared",
+                                         nullptr, llvm::GlobalValue::NotThreadLocal, kSharedMemory);
+  array->setAlignment(llvm::Align(1024));
+  return CreateTrunc(CreatePtrToInt(array, getInt64Ty()), getInt32Ty());
 }
 
 Value* IrWriter::ptx(const std::string& text, const std::string& constraints, llvm::Type* result,

@@ -37,8 +37,20 @@ class IrWriter : public llvm::IRBuilder<> {
     llvm::AllocaInst* slot_;
   };
 
+  class Variables {
+   public:
+    Variables(IrWriter& writer, const IrValues& initial);
+    IrValues get() const;
+    void set(const IrValues& values) const;
+
+   private:
+    std::vector<Variable> variables_;
+  };
+
   // A null condition always holds. What `body` makes cannot be used afterwards.
   void when(Value* condition, const std::function<void()>& body);
+  // What `change` gives where `condition` holds, and otherwise `values`.
+  IrValues changedWhen(Value* condition, const IrValues& values, const std::function<IrValues()>& change);
   void forRange(Value* begin, Value* end, const std::function<void(Value*)>& body);
   void repeatUntil(const std::function<Value*()>& body);
   // Either may be null.
@@ -48,17 +60,22 @@ class IrWriter : public llvm::IRBuilder<> {
     return llvm::ConstantInt::getSigned(model->getType(), number);
   }
   Value* real(double number) { return llvm::ConstantFP::get(getFloatTy(), number); }
+  Value* vectorOf(const IrValues& elements);
 
   Value* threadIndex();
   Value* blockIndex();
   void barrier();
+  void warpBarrier();
   // The value that the thread `laneMask` away in the warp holds. All 32 must take part.
   Value* exchange(Value* value, int laneMask);
-  Value* anyInWarp(Value* condition);
+  // A bit for each thread of the warp.
+  Value* lanesWhere(Value* condition);
   // Four words in global memory, which the caches will evict first.
   Value* loadStreaming(Value* address);
   void storeStreaming(Value* words, Value* address);
   Value* sharedArray(llvm::Type* element, int64_t count);
+  // Where the shared memory starts that the launch asks for, as an i32.
+  Value* dynamicSharedAddress();
   // Inline PTX. Several results come back as a struct.
   Value* ptx(const std::string& text, const std::string& constraints, llvm::Type* result,
              const IrValues& operands, bool hasEffects = false);

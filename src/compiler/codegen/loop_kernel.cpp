@@ -269,6 +269,11 @@ void emitSlot(IrWriter& ir, PointEmitter& points, const Kernel& kernel, const Ti
   SlotEmitter(ir, points, kernel, tiling, sharer).emit(points.bind(slot, tiling.slots));
 }
 
+LaunchShape loopLaunchShape(const Kernel& kernel) {
+  const Tiling tiling = tileForGpu(kernel);
+  return {tiling.blocks(), tiling.threadsPerBlock()};
+}
+
 void emitLoopKernelForGpu(IrWriter& ir, PointEmitter& points, const Kernel& kernel) {
   const Tiling tiling = tileForGpu(kernel);
   const IndexExpr thread = points.bind(ir.threadIndex(), tiling.threadsPerBlock());

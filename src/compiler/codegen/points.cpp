@@ -348,6 +348,10 @@ void PointEmitter::emitMerge(const Store& store, Value* pointer, Value* value) {
                         alignment, kRelaxed, device);
     return;
   }
+  if (store.combiner == prims::Combiner::Max && (dtype == DType::I32 || dtype == DType::I64)) {
+    ir_.CreateAtomicRMW(llvm::AtomicRMWInst::Max, pointer, value, alignment, kRelaxed, device);
+    return;
+  }
   const IrWriter::Variable seen(ir_, ir_.CreateLoad(bitsType(ir_, dtype), pointer, true));
   ir_.repeatUntil([&] {
     Value* expected = seen.get();

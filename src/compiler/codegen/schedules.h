@@ -11,13 +11,20 @@ namespace reprokit::codegen {
 // threads it is.
 void emitSlot(IrWriter& ir, PointEmitter& points, const fusion::Kernel& kernel, const Tiling& tiling,
               Value* slot, Value* sharer);
+LaunchShape loopLaunchShape(const fusion::Kernel& kernel);
 void emitLoopKernelForGpu(IrWriter& ir, PointEmitter& points, const fusion::Kernel& kernel);
 
-// These two are for GPUs only.
+// The rest are for GPUs only.
 LaunchShape productLaunchShape(const fusion::Kernel& kernel);
 void emitProductKernel(IrWriter& ir, PointEmitter& points, const fusion::Kernel& kernel);
 
 LaunchShape attentionLaunchShape(const fusion::Kernel& kernel);
 void emitAttentionKernel(IrWriter& ir, PointEmitter& points, const fusion::Kernel& kernel);
+
+LaunchShape groupedProductLaunchShape(const fusion::Kernel& kernel);
+void emitGroupedProductKernel(IrWriter& ir, PointEmitter& points, const fusion::Kernel& kernel);
+
+LaunchShape digitLaunchShape(const fusion::Kernel& kernel);
+void emitDigitKernel(IrWriter& ir, PointEmitter& points, const fusion::Kernel& kernel);
 
 }  // namespace reprokit::codegen

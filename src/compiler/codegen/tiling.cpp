@@ -69,6 +69,14 @@ int threadsFor(int64_t items, int limit) {
 
 int64_t mostPoints(const Kernel& kernel) { return kUnrollBudget / std::ssize(kernel.scalars); }
 
+// Math functions take many registers for each point, which leaves room for few blocks.
+int64_t costOf(const Kernel& kernel) {
+  int64_t cost = 0;
+  for (const Scalar& scalar : kernel.scalars)
+    cost += scalar.kind == Scalar::Kind::Apply ? prims::info(scalar.op).cost : 1;
+  return cost;
+}
+
 bool tileTransposed(const Kernel& kernel, const std::vector<Access>& accesses, Tiling& tiling) {
   const int64_t outer = kernel.extents[kOuter];
   for (const Access& access : accesses) {
@@ -107,7 +115,8 @@ Tiling tileElementwise(const Kernel& kernel, const std::vector<Access>& accesses
   // Repeats put more loads in flight, and share whatever is computed per channel.
   const int64_t groups = outer / tiling.outerLanes;
   tiling.repeats = powerOfTwoIn(
-      groups, std::min<int64_t>({4, mostPoints(kernel) / tiling.outerLanes, groups / kBusyThreads}));
+      groups,
+      std::min<int64_t>({4, kUnrollBudget / costOf(kernel) / tiling.outerLanes, groups / kBusyThreads}));
   tiling.slots = groups / tiling.repeats;
   return tiling;
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/fusion/layouts.h"
+#include "compiler/fusion/shortcuts.h"
 #include "compiler/prims/elementwise.h"
 #include "compiler/prims/shaping.h"
 #include "compiler/prims/structured.h"
@@ -248,7 +249,7 @@ Value buildAttention(const Match& match, const Function& function, ValueId id, c
   if (match.mask != kNone) {
     operands.push_back(asHeads(match.maskHides ? negated(values[match.mask]) : values[match.mask]));
   }
-  Value result = attentionInKernel(operands, {scale}, options);
+  Value result = attentionInKernel(operands, {scale}, options).result;
   if (!result.defined()) return {};
   // A plain softmax gives NaN where a whole row is -inf, and an Attention gives zeros.
   const Tensor fill = match.bias != kNone ? splatOf(narrowed(values[match.bias])) : Tensor();
@@ -272,23 +273,6 @@ Value narrowed(Value x, double* scale) {
   if (!factor.defined() || !std::isfinite(factor.real(0))) return x;
   *scale *= factor.real(0);
   return narrowed(x.operand(0), scale);
-}
-
-Value attentionInKernel(Values operands, AttentionOptions attention, const PlanOptions& options) {
-  constexpr int64_t kWidestHead = 128;
-  constexpr int64_t kWidthStep = 16;
-  const DType dtype = operands[0].dtype();
-  const int64_t resultWidth = operands[2].size(3);
-  const int64_t width =
-      (std::max(operands[0].size(3), resultWidth) + kWidthStep - 1) / kWidthStep * kWidthStep;
-  if (!options.gpu || !options.ampere || !options.fuse || !isHalf(dtype) || width > kWidestHead) return {};
-  Builder& builder = operands[0].builder();
-  for (size_t i = 0; i < 3; ++i) {
-    if (operands[i].dtype() != dtype || operands[i].elements() == 0) return {};
-    operands[i] = padAxis(operands[i], builder.real(dtype, 0), 3, 0, width - operands[i].size(3));
-  }
-  if (operands.size() > 3) operands[3] = narrowed(operands[3]);
-  return sliceAxis(builder.add(Op::Attention, operands, attention), 3, 0, resultWidth);
 }
 
 Function findAttention(const Function& function, const PlanOptions& options) {

@@ -5,13 +5,7 @@
 
 namespace reprokit::fusion {
 
-// An Attention in the form that the kernel takes; undefined if there is none.
-prims::Value attentionInKernel(prims::Values operands, prims::AttentionOptions attention,
-                               const PlanOptions& options);
-
-// Replaces each product, softmax and second product whose scores nothing else reads by an Attention that fits
-// the kernel. It may have a fifth operand, a bool like the bias, which picks either the product or the bias
-// as the score.
+// Gives each product, softmax and second product whose scores nothing else reads to the attention kernel.
 prims::Function findAttention(const prims::Function& function, const PlanOptions& options);
 
 // `x` from before it was widened to f32, or else `x`. With `scale`, also from before it was multiplied by a

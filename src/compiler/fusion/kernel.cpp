@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "compiler/prims/printer.h"
 #include "support/text.h"
 
 namespace reprokit::fusion {
@@ -68,9 +69,9 @@ double Kernel::bytesMoved() const {
 }
 
 std::string Kernel::str() const {
-  constexpr std::array kKindNames{"loop", "scatter", "scan", "product", "attention"};
+  constexpr std::array kKindNames{"loop", "scatter", "scan", "product", "routine"};
   std::string text = fmt::format("{} over {}", kKindNames[static_cast<size_t>(kind)], formatDims(extents));
-  if (kind == Kind::Attention) text += fmt::format(" scale={}{}", scale, causal ? " causal" : "");
+  if (kind == Kind::Routine) text += " " + prims::print(routine);
   if (!inputs.empty()) text += " of " + join(inputs, ", ", [](ScalarId id) { return nameOf(id); });
   text += "\n";
   for (size_t i = 0; i < arguments.size(); ++i)

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "compiler/fusion/index_expr.h"
-#include "compiler/prims/ops.h"
+#include "compiler/prims/function.h"
 
 namespace reprokit::fusion {
 
@@ -58,15 +58,14 @@ struct TrapRecord {
 // The variables of each kind of kernel.
 enum LoopVariable : uint8_t { kOuter, kInner };
 enum ProductVariable : uint8_t { kBatch, kRow, kColumn, kDepth };
-enum AttentionVariable : uint8_t { kSample, kHead, kQuery, kKey, kFeature };
 
 struct Kernel {
   enum class Kind : uint8_t {
-    Loop,       // LoopVariable; with Reduce scalars, a store that uses kInner may follow a reduction
-    Scatter,    // LoopVariable; where order is possible, the points run in order
-    Scan,       // LoopVariable; the one store sees the one Reduce's running value
-    Product,    // ProductVariable; stores the sum over kDepth of inputs[0] * inputs[1]
-    Attention,  // AttentionVariable; inputs are the loads of query, key, value and perhaps the bias
+    Loop,     // LoopVariable; with Reduce scalars, a store that uses kInner may follow a reduction
+    Scatter,  // LoopVariable; where order is possible, the points run in order
+    Scan,     // LoopVariable; the one store sees the one Reduce's running value
+    Product,  // ProductVariable; stores the sum over kDepth of inputs[0] * inputs[1]
+    Routine,  // see routines.h; an input per operand, and a store per result
   };
   struct Argument {
     DType dtype;
@@ -89,9 +88,7 @@ struct Kernel {
   std::vector<Scalar> scalars;
   std::vector<Store> stores;
   std::vector<ScalarId> inputs;
-  // Attention only.
-  double scale = 1;
-  bool causal = false;
+  prims::Routine routine{};
 };
 
 // Visits the operands, the mask and the loaded indices of `scalar`.

@@ -65,25 +65,31 @@ TracedKernel traceProduct(const Analysis& analysis, ValueId id) {
   return tracer.finish();
 }
 
-TracedKernel traceAttention(const Analysis& analysis, ValueId id) {
-  const Instruction& attention = analysis.function[id];
-  const Shape& shape = attention.type.shape;
-  const int64_t keys = analysis.function[attention.operands[1]].type.shape[2];
-  Tracer tracer(analysis, Kernel::Kind::Attention, {shape[0], shape[1], shape[2], keys, shape[3]});
+TracedKernel traceRoutine(const Analysis& analysis, ValueId id) {
+  const Function& function = analysis.function;
+  const auto& routine = function[id].as<Routine>();
+  std::vector<ValueId> values = function[id].operands;
+  values.push_back(id);
+  if (analysis.roles.secondResults.contains(id)) values.push_back(analysis.roles.secondResults.at(id));
+  Dims extents;
+  for (size_t i = 0; i < values.size(); ++i)
+    for (size_t axis = 0; axis < routine.variables[i].size(); ++axis) {
+      extents.resize(std::max<size_t>(extents.size(), routine.variables[i][axis] + 1), 1);
+      extents[routine.variables[i][axis]] = function[values[i]].type.shape[axis];
+    }
+  Tracer tracer(analysis, Kernel::Kind::Routine, extents);
   Kernel& kernel = tracer.kernel();
-  const auto at = [&](int row, int column) {
-    return Coordinates{kernel.variable(kSample), kernel.variable(kHead), kernel.variable(row),
-                       kernel.variable(column)};
-  };
-  const std::vector<Coordinates> places{at(kQuery, kFeature), at(kKey, kFeature), at(kKey, kFeature),
-                                        at(kQuery, kKey), at(kQuery, kKey)};
-  for (size_t i = 0; i < attention.operands.size(); ++i) {
-    const ScalarId element = tracer.read(attention.operands[i], places[i]);
-    kernel.inputs.push_back(i != 3 ? element : tracer.convert(element, DType::F32));
+  kernel.routine = routine;
+  for (size_t i = 0; i < values.size(); ++i) {
+    Coordinates place;
+    for (const int64_t variable : routine.variables[i])
+      place.push_back(kernel.variable(static_cast<int>(variable)));
+    if (values[i] < id)
+      kernel.inputs.push_back(tracer.read(values[i], place));
+    else
+      tracer.store(values[i],
+                   {.position = analysis.layouts.positionOf(values[i], place), .value = kernel.inputs[0]});
   }
-  kernel.scale = attention.as<AttentionOptions>().scale;
-  kernel.causal = attention.as<AttentionOptions>().causal;
-  tracer.store(id, {.position = analysis.layouts.positionOf(id, places[0]), .value = kernel.inputs[0]});
   return tracer.finish();
 }
 
@@ -100,7 +106,7 @@ std::vector<TracedKernel> traceKernels(const Analysis& analysis, const Group& gr
   }
   if (instruction.op == Op::Scatter) return traceScatter(analysis, id);
   if (instruction.op == Op::Scan) return {traceScan(analysis, id)};
-  if (instruction.op == Op::Attention) return {traceAttention(analysis, id)};
+  if (instruction.op == Op::Routine) return {traceRoutine(analysis, id)};
   if (instruction.op == Op::Dot && !readsOperandsFromMemory(analysis.function, instruction, options))
     return {traceProduct(analysis, id)};
   return {};

@@ -48,6 +48,18 @@ ValueId baseOf(const Function& function, ValueId id) {
   return id;
 }
 
+bool repeatsAlong(const Function& function, ValueId id, int axis, int64_t count) {
+  const Shape& shape = function[id].type.shape;
+  const int rank = function[id].type.rank();
+  Coordinates coordinates;
+  for (int k = 0; k < rank; ++k)
+    coordinates.push_back(IndexExpr::variable(k, shape[k] / (k == axis ? count : 1)));
+  coordinates[axis] = coordinates[axis] * count + IndexExpr::variable(rank, count);
+  for (; isView(function[id].op); id = function[id].operands[0])
+    coordinates = operandCoordinates(function, id, coordinates);
+  return std::ranges::none_of(coordinates, [&](const IndexExpr& at) { return at.dependsOn(rank); });
+}
+
 IndexExpr Layouts::positionOf(ValueId id, const Coordinates& coordinates) const {
   return linearize(coordinates, function_[id].type.shape, entry(id).order);
 }
@@ -105,7 +117,8 @@ Layouts::Entry Layouts::choose(ValueId id) const {
     case Op::Copy: return {instruction.as<Layout>().order};
     case Op::Convolution: return {convolutionOrder(function_, instruction)};
     // Heads next to features, as the output projection reads them.
-    case Op::Attention: return {{0, 2, 1, 3}};
+    case Op::Routine:
+    case Op::SecondResult: return {rank == 4 ? Dims{0, 2, 1, 3} : rowMajor(rank)};
     case Op::View:
     case Op::Reshape: return followMemory(id);
     case Op::Reduce: {

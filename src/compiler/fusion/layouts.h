@@ -52,5 +52,7 @@ Coordinates applyMap(const prims::IndexMap& map, const Coordinates& coordinates)
 inline bool isView(prims::Op op) { return op == prims::Op::View || op == prims::Op::Reshape; }
 // What a chain of views and reshapes starts from.
 prims::ValueId baseOf(const prims::Function& function, prims::ValueId id);
+// Whether a broadcast makes each `count` neighbours along `axis` the same element. `count` divides its size.
+bool repeatsAlong(const prims::Function& function, prims::ValueId id, int axis, int64_t count);
 
 }  // namespace reprokit::fusion

@@ -1,8 +1,11 @@
 #include "compiler/fusion/legalize.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/fusion/find_attention.h"
+#include "compiler/fusion/layouts.h"
+#include "compiler/fusion/shortcuts.h"
 #include "compiler/prims/algorithms.h"
 #include "compiler/prims/elementwise.h"
 #include "compiler/prims/shaping.h"
@@ -49,30 +52,24 @@ Value legalizeConcat(Values parts, int axis) {
 Value scanInPieces(Value x, Combiner combiner, int64_t axis) {
   const int64_t length = x.size(axis);
   if (length <= kScanPiece) return scan(x, combiner, axis);
-  const int64_t pieces = (length + kScanPiece - 1) / kScanPiece;
   const Value identity = x.builder().constant(identityOf(combiner, x.dtype()));
-  const Value padded = padAxis(x, identity, axis, 0, pieces * kScanPiece - length);
-  Shape cut = x.shape();
-  cut[axis] = kScanPiece;
-  cut.insert(cut.begin() + axis, pieces);
-  const Value within = scan(reshape(padded, cut), combiner, axis + 1);
+  const Value within = scan(inPieces(x, identity, axis, kScanPiece), combiner, axis + 1);
+  Shape padded = x.shape();
+  padded[axis] = within.size(axis) * kScanPiece;
   const Value totals = scanInPieces(sliceAxis(within, axis + 1, kScanPiece - 1, kScanPiece), combiner, axis);
   const Value whole = binary(opOf(combiner), padAxis(totals, identity, axis, 1, -1), within);
-  return sliceAxis(reshape(whole, padded.shape()), axis, 0, length);
+  return sliceAxis(reshape(whole, padded), axis, 0, length);
 }
 
-// Threads cannot agree on which update is the last, so they first find its number, and then fetch it.
-Value replaceInOrder(Indexing indexing, const Values& operands) {
-  Builder& builder = operands[0].builder();
-  const Value updates = operands[1];
-  const DType counter = updates.elements() <= highestInteger(DType::I32) ? DType::I32 : DType::I64;
-  const Value numbers = reshape(builder.iota({counter, {updates.elements()}}, 0), updates.shape());
-  indexing.combiner = Combiner::Max;
-  const Value last = scatter(builder.integer(counter, -1, operands[0].shape()), numbers, std::move(indexing),
-                             {operands.begin() + 2, operands.end()});
-  const Value fetched =
-      gather(reshape(updates, {updates.elements()}), last.shape(), {IndexMap::following({-1}), {0}}, {last});
-  return select(lt(last, 0), operands[0], fetched);
+Value takeShortcut(const Shortcut& shortcut, const Values& operands, DType dtype,
+                   const PlanOptions& options) {
+  using enum Shortcut::Kind;
+  if (shortcut.kind == SortOrder) return options.gpu ? sortOrderOnGpu(operands[0]) : Value();
+  if (shortcut.kind == RowGroups || shortcut.kind == DepthGroups)
+    return groupedProductInKernel(shortcut, operands, dtype, options);
+  if (shortcut.kind != LogSum) return attentionGradientInKernel(shortcut, operands, options);
+  const Value logSum = attentionInKernel(operands, shortcut.attention, options).logSum;
+  return logSum.defined() ? select(eq(logSum, -INFINITY), 0, logSum) : logSum;
 }
 
 // What must be done before attention is looked for.
@@ -84,8 +81,16 @@ Value prepareInstruction(Builder& builder, const Instruction& instruction, const
     return builder.real(instruction.type.dtype, number.real(0), instruction.type.shape);
   if (convertsFloat && isHalf(instruction.type.dtype))
     return narrowBiasedConvolution(operands[0], instruction.type.dtype, options);
+  if (instruction.op == Op::Shortcut) {
+    const DType dtype = instruction.type.dtype;
+    const Value taken = instruction.type.elements() == 0
+                            ? Value()
+                            : takeShortcut(instruction.as<Shortcut>(), {operands.begin() + 1, operands.end()},
+                                           dtype, options);
+    return taken.defined() ? convert(taken, dtype) : operands[0];
+  }
   if (instruction.op != Op::Attention) return {};
-  const Value fused = attentionInKernel(operands, instruction.as<AttentionOptions>(), options);
+  const Value fused = attentionInKernel(operands, instruction.as<AttentionOptions>(), options).result;
   return fused.defined() ? fused : expandAttention(operands, instruction.as<AttentionOptions>());
 }
 
@@ -101,10 +106,7 @@ Value legalizeInstruction(Builder& builder, const Instruction& instruction, cons
     const auto& [combiner, axes] = instruction.as<ReduceAxes>();
     return convert(scanInPieces(widen(operands[0]), combiner, axes[0]), instruction.type.dtype);
   }
-  if (instruction.op == Op::Scatter && options.gpu) {
-    const auto& indexing = instruction.as<Indexing>();
-    if (indexing.combiner == Combiner::Replace && !indexing.unique) return replaceInOrder(indexing, operands);
-  }
+  if (instruction.op == Op::Scatter) return legalizeScatter(instruction.as<Indexing>(), operands, options);
   if (instruction.op == Op::Convert && isHalf(instruction.type.dtype))
     if (const Value original = narrowed(operands[0]); original.dtype() == instruction.type.dtype)
       return original;
@@ -112,6 +114,8 @@ Value legalizeInstruction(Builder& builder, const Instruction& instruction, cons
 }
 
 }  // namespace
+
+Value stored(Value x) { return x.builder().add(Op::Copy, {x}, Layout{rowMajor(x.rank())}); }
 
 Function legalize(const Function& function, const PlanOptions& options) {
   const Function prepared =

@@ -50,6 +50,21 @@ Value padToMultiple(Value x, int64_t axis, int64_t multiple) {
                  (multiple - x.size(axis) % multiple) % multiple);
 }
 
+// A small result of a deep sum, such as a convolution's weight gradient, has too few tiles for the GPU. Its
+// outermost summed axis then counts as a batch.
+Value dotInKernel(Value left, Value right, Contraction contraction, int64_t depth) {
+  constexpr int64_t kEnoughResults = 1 << 20;
+  constexpr int64_t kMostPartialSums = 1 << 25;
+  constexpr int64_t kDeep = 1 << 13;
+  const Value whole = dot(left, right, contraction, left.dtype());
+  const auto [batch, summed] = contraction;
+  if (summed == 1 || depth < kDeep || whole.elements() >= kEnoughResults ||
+      whole.elements() * right.size(batch) > kMostPartialSums)
+    return whole;
+  return reduce(dot(moveAxis(left, -summed, batch), right, {batch + 1, summed - 1}, left.dtype()),
+                Combiner::Add, {batch});
+}
+
 Value chooseDot(Value left, Value right, Contraction contraction, DType result, const PlanOptions& options) {
   const TensorType type = dot(left, right, contraction, result).type();
   const int64_t batch = elementCount(pick(left.shape(), axisRange(0, contraction.batchRank)));
@@ -75,7 +90,7 @@ Value chooseDot(Value left, Value right, Contraction contraction, DType result, 
     return convert(dot(convert(left, wide), convert(right, wide), contraction, wide), result);
   if (!options.gpu || std::min(rows, columns) < kNarrowTile || !isFloat(wide))
     return dotAsSum(left, right, contraction, type);
-  return convert(dot(convert(left, wide), convert(right, wide), contraction, wide), result);
+  return convert(dotInKernel(convert(left, wide), convert(right, wide), contraction, depth), result);
 }
 
 // [n, c, space...] becomes [n, group, c / groups, out space..., kernel...].
@@ -120,6 +135,25 @@ Value convolutionAsDot(Value input, Value kernel, const Window& window, const Te
                  type.shape);
 }
 
+// An image has too few channels for the library's quick kernels, so each gets its neighbours along the row.
+void moveLastTapsIntoChannels(Value& input, Value& kernel, Window& window) {
+  constexpr int64_t kQuickChannels = 32;
+  const int rank = input.rank();
+  const auto alongLast = [&](int64_t number) { return concatenated(Dims(rank - 1, 1), {number}); };
+  const Value padded =
+      padAxis(input, input.builder().integer(input.dtype(), 0), -1, std::exchange(window.padLow.back(), 0),
+              std::exchange(window.padHigh.back(), 0));
+  const Value windows =
+      slidingWindows(padded, alongLast(kernel.size(-1)), alongLast(std::exchange(window.strides.back(), 1)),
+                     alongLast(std::exchange(window.kernelDilation.back(), 1)));
+  const auto merged = [&](Value x, Shape shape) {
+    shape[1] *= x.size(-1);
+    return padToMultiple(reshape(moveAxis(x, -1, 2), shape), 1, kQuickChannels);
+  };
+  input = merged(windows, pick(windows.shape(), axisRange(0, rank)));
+  kernel = merged(kernel, concatenated(pick(kernel.shape(), axisRange(0, rank - 1)), {1}));
+}
+
 Value convolutionInLibrary(Value input, Value kernel, Window window, const TensorType& type) {
   if (input.rank() == 3) {
     for (Dims* list : {&window.strides, &window.inputDilation, &window.kernelDilation})
@@ -129,8 +163,12 @@ Value convolutionInLibrary(Value input, Value kernel, Window window, const Tenso
     return reshape(convolutionInLibrary(unsqueeze(input, 2), unsqueeze(kernel, 2), window, plane),
                    type.shape);
   }
-  if (isWeightGradient(input.shape(), kernel.shape(), type.shape, window))
+  if (isWeightGradient(input.shape(), kernel.shape(), type.shape, window) ||
+      isInputGradient(input.shape(), kernel.shape(), type.shape, window))
     return convolution(input, kernel, window, type.dtype);
+  if (isHalf(input.dtype()) && window.groups == 1 && input.size(1) <= kHalfAlignment / 2 &&
+      kernel.size(-1) > 1 && window.inputDilation.back() == 1)
+    moveLastTapsIntoChannels(input, kernel, window);
   // The library pads evenly and cannot dilate its input, so the rest is done beforehand.
   Padding padding{{0, 0}, {0, 0}, {0, 0}};
   for (size_t i = 0; i < window.strides.size(); ++i) {

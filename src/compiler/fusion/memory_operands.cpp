@@ -4,6 +4,7 @@
 
 #include "compiler/fusion/convolutions.h"
 #include "compiler/fusion/legalize.h"
+#include "compiler/fusion/routines.h"
 #include "compiler/fusion/split_reduction.h"
 #include "compiler/prims/shaping.h"
 
@@ -12,14 +13,28 @@ namespace {
 
 using namespace prims;
 
+// Axis k is variable k.
+Coordinates variablesOver(const Shape& shape) {
+  Coordinates coordinates;
+  for (int axis = 0; axis < std::ssize(shape); ++axis)
+    coordinates.push_back(IndexExpr::variable(axis, shape[axis]));
+  return coordinates;
+}
+
+// How far `position` moves with each variable, if it moves evenly and never back.
+std::optional<Dims> stridesIn(const IndexExpr& position, int variables) {
+  Dims strides(variables);
+  for (const IndexExpr::Term& term : position.terms()) {
+    if (term.atom->kind != Atom::Kind::Variable || term.coefficient < 0) return std::nullopt;
+    strides[term.atom->id] = term.coefficient;
+  }
+  return strides;
+}
+
 // Whether rows of the last axis are contiguous and start on 16 bytes, as asynchronous copies need.
 bool hasAlignedRows(const Layouts& layouts, Value x) {
-  constexpr int64_t kHalvesPerCopy = 8;
-  Coordinates coordinates;
-  for (int axis = 0; axis < x.rank(); ++axis) coordinates.push_back(IndexExpr::variable(axis, x.size(axis)));
-  const IndexExpr rowStart = layouts.locate(x.id(), coordinates).position - coordinates.back();
-  return !rowStart.dependsOn(x.rank() - 1) && rowStart.granularity() % kHalvesPerCopy == 0 &&
-         rowStart.constant() % kHalvesPerCopy == 0;
+  const Coordinates coordinates = variablesOver(x.shape());
+  return liesInPieces(layouts.locate(x.id(), coordinates).position, coordinates.back(), x.rank() - 1);
 }
 
 class MemoryArranger {
@@ -40,9 +55,9 @@ class MemoryArranger {
     Values results;
     for (const ValueId id : function.results) {
       builder_.setOrigin(function[id].origin);
-      const bool staysPitched =
-          kind == RegionKind::Whole && pitchOf(builder_.function(), layouts_, values[id].id()) > 0;
-      Value result = staysPitched ? values[id] : storedAs(values[id], rowMajor(values[id].rank()));
+      const bool stays =
+          kind == RegionKind::Whole && stridesOfResult(builder_.function(), layouts_, values[id].id());
+      Value result = stays ? values[id] : storedAs(values[id], rowMajor(values[id].rank()));
       const ValueId base = baseOf(builder_.function(), result.id());
       if (kind == RegionKind::LoopBody && builder_.function()[base].op == Op::Parameter &&
           base != parameters[results.size()].id() && result.elements() > 0)
@@ -69,6 +84,10 @@ class MemoryArranger {
     Dims wanted = rowMajor(x.rank());
     if (!order.empty() && order.back() < firstColumn)
       std::rotate(wanted.begin() + contraction.batchRank, wanted.begin() + firstColumn, wanted.end());
+    // The two gradients of a product read one matrix both ways, and so share its copy.
+    if (x.rank() == 2 && x.instruction().op == Op::View && x.operand(0).rank() == 2 &&
+        transpose(x, {1, 0}) == x.operand(0))
+      return transpose(copyOf(x.operand(0), {1 - wanted[0], 1 - wanted[1]}), {1, 0});
     return copyOf(x, wanted);
   }
 
@@ -85,10 +104,19 @@ class MemoryArranger {
       Instruction placed = instruction;
       placed.operands = {operands[0].id(), operands[1].id()};
       const Dims order = convolutionOrder(builder_.function(), placed);
-      for (Value& operand : operands) operand = storedAs(operand, order);
-    } else if (instruction.op == Op::Attention) {
-      for (size_t i = 0; i < 3; ++i)
-        if (!hasAlignedRows(layouts_, operands[i])) operands[i] = copyOf(operands[i], rowMajor(4));
+      const int rank = instruction.type.rank();
+      operands[0] = storedAs(operands[0], order);
+      if (isInputGradient(operands[0].shape(), operands[1].shape(), instruction.type.shape,
+                          instruction.as<Window>()))
+        operands[1] =
+            reverse(storedAs(reverse(operands[1], axisRange(2, rank)), concatenated(axisRange(1, rank), {0})),
+                    axisRange(2, rank));
+      else
+        operands[1] = storedAs(operands[1], order);
+    } else if (instruction.op == Op::Routine) {
+      for (size_t i = 0; i < instruction.as<Routine>().copiedOperands; ++i)
+        if (!hasAlignedRows(layouts_, operands[i]))
+          operands[i] = copyOf(operands[i], rowMajor(operands[i].rank()));
     } else if (instruction.isControl()) {
       for (Value& operand : operands) operand = storedAs(operand, rowMajor(operand.rank()));
     }
@@ -125,11 +153,9 @@ ProductSpace::ProductSpace(const Function& function, const std::vector<ValueId>&
 std::optional<Matrices> asMatrices(const Layouts& layouts, ValueId id, const ProductSpace& space,
                                    bool isLeft) {
   const IndexExpr position = layouts.locate(id, isLeft ? space.left : space.right).position;
-  Dims strides(4);
-  for (const IndexExpr::Term& term : position.terms()) {
-    if (term.atom->kind != Atom::Kind::Variable || term.coefficient < 0) return std::nullopt;
-    strides[term.atom->id] = term.coefficient;
-  }
+  const std::optional<Dims> found = stridesIn(position, 4);
+  if (!found) return std::nullopt;
+  const Dims& strides = *found;
   const int row = isLeft ? kRow : kDepth;
   const int column = isLeft ? kDepth : kColumn;
   const int64_t rows = space.extents[row];
@@ -150,25 +176,29 @@ bool isStoredAs(const Function& function, const Layouts& layouts, ValueId id, co
   return found.position == position && function[found.base].type.elements() == type.elements();
 }
 
-int64_t pitchOf(const Function& function, const Layouts& layouts, ValueId id) {
+std::optional<Dims> stridesOfResult(const Function& function, const Layouts& layouts, ValueId id) {
   const TensorType& type = function[id].type;
-  const Instruction& base = function[baseOf(function, id)];
-  if (base.op != Op::Dot || type.rank() < 2 || base.type.rank() == 0 || type.elements() == 0) return 0;
-  const int64_t pitch = base.type.shape.back();
-  const int64_t columns = type.shape.back();
-  const IndexExpr row = IndexExpr::variable(0, type.elements() / columns);
-  Coordinates coordinates = delinearize(row, type.shape, rowMajor(type.rank() - 1));
-  coordinates.back() = IndexExpr::variable(1, columns);
-  return pitch > columns && layouts.locate(id, coordinates).position == row * pitch + coordinates.back()
-             ? pitch
-             : 0;
+  if (isStoredAs(function, layouts, id, rowMajor(type.rank()))) return contiguousStrides(type.shape);
+  const auto [base, position] = layouts.locate(id, variablesOver(type.shape));
+  std::optional<Dims> strides = stridesIn(position, type.rank());
+  if (!strides || base == id) return strides;
+  // Any other view is work that the graph asks for.
+  const TensorType& whole = function[base].type;
+  if (function[base].op != Op::Dot || whole.rank() == 0 || type.rank() < 2 || position.constant() != 0)
+    return std::nullopt;
+  Shape wider = type.shape;
+  wider.back() = whole.shape.back();
+  const Dims pitched = contiguousStrides(wider);
+  for (int axis = 0; axis < type.rank(); ++axis)
+    if (type.shape[axis] > 1 && (*strides)[axis] != pitched[axis]) return std::nullopt;
+  return wider.back() > type.shape.back() ? std::optional(pitched) : std::nullopt;
 }
 
 bool readsOperandsFromMemory(const Function& function, const Instruction& instruction,
                              const PlanOptions& options) {
   if (instruction.op == Op::Dot)
     return isLibraryDot(function[instruction.operands[0]].type.dtype, instruction.type.dtype, options);
-  return instruction.op == Op::Convolution || instruction.op == Op::Attention || instruction.isControl();
+  return instruction.op == Op::Convolution || instruction.op == Op::Routine || instruction.isControl();
 }
 
 Function arrangeMemory(const Function& function, const PlanOptions& options, RegionKind kind) {

@@ -29,12 +29,13 @@ bool isStoredAs(const prims::Function& function, const Layouts& layouts, prims::
 bool readsOperandsFromMemory(const prims::Function& function, const prims::Instruction& instruction,
                              const PlanOptions& options);
 
-// If `id` is the first columns of a library's wider product, the elements from one row to the next; otherwise
-// 0.
-int64_t pitchOf(const prims::Function& function, const Layouts& layouts, prims::ValueId id);
+// Its strides, if `id` can be a result of the whole function where it lies: row-major, as it was computed, or
+// as the first columns of a library's wider product.
+std::optional<Dims> stridesOfResult(const prims::Function& function, const Layouts& layouts,
+                                    prims::ValueId id);
 
 enum class RegionKind : uint8_t {
-  Whole,  // its results may have a pitch
+  Whole,  // its results may have other strides
   Inner,
   LoopBody,  // no result may be a parameter other than the one that it replaces
 };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "compiler/fusion/routines.h"
 #include "support/text.h"
 
 namespace reprokit::fusion {
@@ -23,6 +24,20 @@ void printSteps(const Steps& steps, const Plan& plan, const std::string& indent,
       printSteps(*nested, plan, indent + "    ", text);
     }
   }
+}
+
+// Tiles that a bias hides are counted, since only the run shows which they are.
+double arithmeticOfRoutine(const Kernel& kernel) {
+  using enum prims::Routine::Kind;
+  const auto over = [&](int first, int last) {
+    return static_cast<double>(
+        elementCount({kernel.extents.begin() + first, kernel.extents.begin() + last + 1}));
+  };
+  const prims::Routine& routine = kernel.routine;
+  if (!routine.usesTensorCores()) return 0;
+  if (routine.kind == RowGroups || routine.kind == DepthGroups) return 2 * over(kRow, kDepth);
+  const int products = routine.kind == Attention ? 2 : routine.kind == QueryGradient ? 3 : 4;
+  return (routine.attention.causal ? 1 : 2) * products * over(attending::kSample, attending::kFeature);
 }
 
 }  // namespace
@@ -81,7 +96,7 @@ double arithmeticOf(const Step& step, const Plan& plan) {
   const auto* launch = std::get_if<Launch>(&step.action);
   if (launch == nullptr) return 0;
   const Kernel& kernel = plan.kernels[launch->kernel];
-  if (kernel.kind == Kernel::Kind::Attention) return (kernel.causal ? 2 : 4) * count(kernel.extents);
+  if (kernel.kind == Kernel::Kind::Routine) return arithmeticOfRoutine(kernel);
   return kernel.kind == Kernel::Kind::Product ? 2 * count(kernel.extents) : 0;
 }
 

@@ -16,6 +16,10 @@ struct PlanOptions {
   bool convolutionLibrary = false;
   // The GPU has the bf16 matrix instructions and asynchronous copies of sm_80.
   bool ampere = false;
+  // It is sm_90 itself, whose wider matrix instructions no later GPU has.
+  bool hopper = false;
+  // The parameters that the graph writes to. The plan may do so too, where that is the same on every run.
+  std::vector<int> mutatedParameters;
 };
 
 // A position in Plan::buffers.
@@ -53,7 +57,7 @@ struct Matmul {
   BufferId result;
 };
 
-// Two or three spatial axes. The shapes are those of prims::Op::Convolution; convolutions.h has the two
+// Two or three spatial axes. The shapes are those of prims::Op::Convolution; convolutions.h has the three
 // forms.
 struct Convolution {
   DType dtype;
@@ -89,8 +93,8 @@ struct Step {
 struct PlanResult {
   BufferId buffer;
   TensorType type;
-  // If it is the first columns of a wider matrix, the elements from one row to the next; otherwise 0.
-  int64_t pitch = 0;
+  // In elements. It may be the first columns of a wider matrix, or keep the layout that it was computed in.
+  Dims strides;
 };
 
 struct Plan {
@@ -98,8 +102,10 @@ struct Plan {
   // Distinct: repeated layers launch the same ones.
   std::vector<Kernel> kernels;
   Steps steps;
-  // Row-major. No step writes to a parameter, so a plan can run again and again.
+  // Row-major. What a step writes to one does not depend on what was there, so a plan can run again and
+  // again.
   std::vector<BufferId> parameters;
+  bool writesToParameters = false;
   std::vector<PlanResult> results;
   // The CheckBounds instruction behind each trap buffer.
   std::vector<prims::Instruction> checks;

@@ -36,16 +36,39 @@ class RegionPlanner {
         roles_(assignRoles(function_, shared.options)),
         buffers_(function_.size(), kNoBuffer) {
     for (size_t i = 0; i < parameters.size(); ++i) buffers_[function_.parameters[i]] = parameters[i];
+    if (kind == RegionKind::Whole) updateInPlace();
     planGroups();
     for (const ValueId result : function_.results) results.push_back(bufferOf(result));
   }
 
-  int64_t pitchOfResult(size_t index) const { return pitchOf(function_, layouts_, function_.results[index]); }
+  Dims stridesOf(size_t result) const {
+    return *stridesOfResult(function_, layouts_, function_.results[result]);
+  }
 
   Steps steps;
   Buffers results;
 
  private:
+  // A cache that only gets some new entries stays where it is.
+  void updateInPlace() {
+    std::vector<int> readers(function_.size());
+    for (const Instruction& instruction : function_.instructions)
+      for (const ValueId operand : instruction.operands) ++readers[operand];
+    for (const ValueId result : function_.results) ++readers[result];
+    for (ValueId id = 0; id < function_.size(); ++id) {
+      if (function_[id].op != Op::Scatter || function_[id].as<Indexing>().combiner != Combiner::Replace)
+        continue;
+      ValueId target = function_[id].operands[0];
+      while (function_[target].op == Op::Reshape && readers[target] == 1)
+        target = function_[target].operands[0];
+      if (function_[target].op != Op::Parameter || readers[target] > 1 ||
+          std::ranges::count(shared_.options.mutatedParameters, function_[target].as<Position>().value) == 0)
+        continue;
+      buffers_[id] = buffers_[target];
+      shared_.plan.writesToParameters = true;
+    }
+  }
+
   void planGroups() {
     const Analysis analysis{function_, layouts_, roles_};
     // Layouts fill in lazily, which threads must not race for.
@@ -61,8 +84,12 @@ class RegionPlanner {
       }
     });
     for (size_t i = 0; i < kernels.size(); ++i) {
-      for (size_t j = 0; j < kernels[i].size(); ++j) launch(std::move(kernels[i][j]), std::move(texts[i][j]));
-      if (kernels[i].empty()) planWithoutKernel(grouping.groups[i].members[0]);
+      // A Scatter's first kernel copies its operand.
+      const ValueId first = grouping.groups[i].members[0];
+      const bool isInPlace = function_[first].op == Op::Scatter && buffers_[first] != kNoBuffer;
+      for (size_t j = isInPlace ? 1 : 0; j < kernels[i].size(); ++j)
+        launch(std::move(kernels[i][j]), std::move(texts[i][j]));
+      if (kernels[i].empty()) planWithoutKernel(first);
     }
   }
 
@@ -200,7 +227,7 @@ Plan makePlan(const Function& function, const PlanOptions& options) {
   plan.steps = std::move(top.steps);
   plan.parameters = parameters;
   for (size_t i = 0; i < top.results.size(); ++i)
-    plan.results.push_back({top.results[i], function[function.results[i]].type, top.pitchOfResult(i)});
+    plan.results.push_back({top.results[i], function[function.results[i]].type, top.stridesOf(i)});
   assignOffsets(plan);
   return plan;
 }

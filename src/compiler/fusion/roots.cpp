@@ -68,7 +68,8 @@ Role fixedRole(const Function& function, ValueId id) {
     case Op::Scan:
     case Op::Dot:
     case Op::Convolution:
-    case Op::Attention:
+    case Op::Routine:
+    case Op::SecondResult:
     case Op::While:
     case Op::Case:
     case Op::Result: return Role::Separate;
@@ -133,6 +134,7 @@ Roles assignRoles(const Function& function, const PlanOptions& options) {
   const std::vector<Readers> readers = findReaders(function);
   std::vector<Formula> formulas;
   for (ValueId id = 0; id < function.size(); ++id) {
+    if (function[id].op == Op::SecondResult) roles.secondResults[function[id].operands[0]] = id;
     Role role = fixedRole(function, id);
     Formula formula;
     if (role == Role::Inlined && function[id].op != Op::Constant) {

@@ -1,6 +1,7 @@
 // Which values get computed once, as a kernel's own work, and which are recomputed wherever they are read.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "compiler/fusion/plan.h"
@@ -18,6 +19,8 @@ struct Roles {
   std::vector<Role> role;
   // Read from memory by something that cannot be fused with it.
   std::vector<bool> mustBeStored;
+  // Of each Routine that has one.
+  std::map<prims::ValueId, prims::ValueId> secondResults;
 };
 
 // `function` has been through arrangeMemory.

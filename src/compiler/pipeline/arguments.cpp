@@ -97,7 +97,8 @@ std::vector<runtime::Memory> Arguments::onDevice(runtime::Device& device) {
   generator_->allocate({});
   generator_->load();
   generator_->run();
-  for (size_t k = 0; k < madeOnDevice_.size(); ++k) memory[madeOnDevice_[k]] = generator_->memoryOf(k);
+  const runtime::Results made = generator_->results();
+  for (size_t k = 0; k < madeOnDevice_.size(); ++k) memory[madeOnDevice_[k]] = made.onDevice()[k].memory;
   generator_.reset();
   madeOnDevice_.clear();
   return memory;

@@ -8,7 +8,9 @@ bool usesTensorCores(const fusion::Step& step, const fusion::Plan& plan) {
   if (const auto* convolution = std::get_if<fusion::Convolution>(&step.action))
     return isHalf(convolution->dtype);
   const auto* launch = std::get_if<fusion::Launch>(&step.action);
-  return launch != nullptr && plan.kernels[launch->kernel].kind == fusion::Kernel::Kind::Attention;
+  if (launch == nullptr) return false;
+  const fusion::Kernel& kernel = plan.kernels[launch->kernel];
+  return kernel.kind == fusion::Kernel::Kind::Routine && kernel.routine.usesTensorCores();
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include "compiler/lowering/lower.h"
 #include "compiler/pipeline/compile.h"
 #include "compiler/prims/loop_limit.h"
-#include "compiler/runtime/device.h"
+#include "compiler/runtime/results.h"
 
 namespace reprokit {
 
@@ -43,5 +43,10 @@ References runReferences(const LoweredGraph& lowered, runtime::Device& device,
 // `results` are the function's.
 std::vector<OutputCheck> checkResults(const LoweredGraph& lowered, const std::vector<Tensor>& results,
                                       const References& references);
+// The same with the runs of `runReferences`, but large results that plainly match never leave the device.
+std::vector<OutputCheck> checkOnDevice(const LoweredGraph& lowered, runtime::Results& results,
+                                       runtime::Device& device, const std::vector<runtime::Memory>& arguments,
+                                       bool tf32, const prims::LoopLimit& loopLimit,
+                                       References otherRoundings);
 
 }  // namespace reprokit

@@ -25,6 +25,19 @@ runtime::GpuOptions gpuOptionsOf(const CompileOptions& options) {
   return {options.capability, !options.run, options.tf32};
 }
 
+// Those that the graph writes to, or that an HLO module donates: "{ {0}: (2, {}, may-alias) }".
+std::vector<int> mutatedParameters(const Graph& graph, const LoweredGraph& lowered) {
+  const Argument* aliases = findNamed(graph.settings, "input_output_alias");
+  std::vector<int> parameters;
+  for (int parameter = 0; parameter < std::ssize(lowered.inputs); ++parameter) {
+    const int position = lowered.inputs[parameter].position;
+    const bool isDonated = aliases != nullptr && contains(aliases->text, fmt::format("({}, {{}}", position));
+    if (isDonated || (position >= 0 && std::ranges::count(lowered.mutations, position, &Port::position) > 0))
+      parameters.push_back(parameter);
+  }
+  return parameters;
+}
+
 class Compilation {
  public:
   explicit Compilation(const CompileOptions& options) : options_(options) {
@@ -36,7 +49,7 @@ class Compilation {
     if (options_.target == CompileTarget::Reference)
       useInterpreter();
     else
-      useDevice();
+      useDevice(graph);
     if (options_.keepOutputs && options_.run) keepOutputs();
     return std::move(report_);
   }
@@ -105,7 +118,7 @@ class Compilation {
     if (sanitizer_) report_.findings = sanitizer_->findings(results_.back());
   }
 
-  void chooseDevice() {
+  void chooseDevice(const Graph& graph) {
     report_.target = CompileTarget::Cuda;
     try {
       if (options_.target != CompileTarget::Cpu) device_ = runtime::makeGpu(gpuOptionsOf(options_));
@@ -123,6 +136,7 @@ class Compilation {
     planOptions_ = device_->planOptions();
     if (report_.target == CompileTarget::Cuda && options_.libraries) noteMissingLibraries();
     planOptions_.fuse = options_.fuse;
+    planOptions_.mutatedParameters = mutatedParameters(graph, lowered_);
     planOptions_.matmulLibrary &= options_.libraries;
     planOptions_.convolutionLibrary &= options_.libraries;
   }
@@ -138,8 +152,8 @@ class Compilation {
     if (!planOptions_.convolutionLibrary) note(prims::Op::Convolution, "cuDNN", "nvidia-cudnn-cu13");
   }
 
-  void useDevice() {
-    stage("device", [&] { chooseDevice(); });
+  void useDevice(const Graph& graph) {
+    stage("device", [&] { chooseDevice(graph); });
     if (!options_.run) {
       startCompiling();
       finishCompiling();
@@ -152,13 +166,16 @@ class Compilation {
         executable_->tuneLibraries();
         executable_->run();
       });
-    if (options_.check || options_.keepOutputs)
-      stage("fetch", [&] { results_ = executable_->downloadAll(); });
-    if (sanitizer_)
-      report_.findings = sanitizer_->findings(executable_->download(function().results.size() - 1));
+    runtime::Results results = executable_->results();
+    if (options_.keepOutputs)
+      stage("fetch", [&] {
+        for (size_t i = 0; i < results.size(); ++i) results_.push_back(results.onHost(i));
+      });
+    if (sanitizer_) report_.findings = sanitizer_->findings(results.onHost(results.size() - 1));
     if (options_.bench) stage("bench", [&] { benchmark(*executable_, *device_, report_); });
+    if (executable_->plan().writesToParameters) parameters_.clear();
     executable_.reset();
-    if (options_.check) stage("check", [&] { check(); });
+    if (options_.check) check(results);
   }
 
   void startCompiling() {
@@ -186,8 +203,7 @@ class Compilation {
     }
   }
 
-  void placeArguments() {
-    const auto workingBytes = static_cast<double>(executable_->workingBytes());
+  void placeArguments(double workingBytes) {
     const bool onGpu = report_.target == CompileTarget::Cuda;
     if (onGpu) stage("inputs", [&] { arguments_->generateLargeOnesOn(*device_); });
     stage("device", [&] {
@@ -199,7 +215,7 @@ class Compilation {
   bool runUnlessALibraryFails() {
     try {
       startCompiling();
-      if (parameters_.empty()) placeArguments();
+      if (parameters_.empty()) placeArguments(static_cast<double>(executable_->workingBytes()));
       stage("load", [&] { executable_->allocate(parameters_); });
       finishCompiling();
       stage("load", [&] { executable_->load(); });
@@ -216,16 +232,27 @@ class Compilation {
     return true;
   }
 
-  void check() {
-    const prims::Function& checked = lowered_.function;
+  void check(runtime::Results& results) {
     const bool tf32 = options_.tf32 && report_.target == CompileTarget::Cuda;
-    const bool interprets = suitsInterpreter(checked, report_.target);
+    const auto withOtherRoundings = [this](References references) {
+      for (int perturbation = 1; perturbation <= kPerturbedRuns; ++perturbation)
+        references.allow([this, perturbation] { return perturbedRun(perturbation); });
+      return references;
+    };
+    const bool interprets = suitsInterpreter(lowered_.function, report_.target);
     report_.reference = interprets ? ReferenceKind::Interpreter : ReferenceKind::Device;
-    References references = interprets ? interpretReferences(lowered_, arguments_->onHost(), tf32, loopLimit_)
-                                       : runReferences(lowered_, *device_, parameters_, tf32, loopLimit_);
-    for (int perturbation = 1; perturbation <= kPerturbedRuns; ++perturbation)
-      references.allow([this, perturbation] { return perturbedRun(perturbation); });
-    report_.checks = checkResults(lowered_, results_, references);
+    // A plan that wrote to its parameters must not pass a fault on to the references.
+    const bool needsArguments = !interprets && parameters_.empty();
+    if (interprets || (needsArguments && 2 * arguments_->bytes() > static_cast<double>(device_->freeBytes())))
+      stage("fetch", [&] { results.moveToHost(); });
+    if (needsArguments) placeArguments(0);
+    stage("check", [&] {
+      report_.checks = interprets ? checkResults(lowered_, results.moveToHost(),
+                                                 withOtherRoundings(interpretReferences(
+                                                     lowered_, arguments_->onHost(), tf32, loopLimit_)))
+                                  : checkOnDevice(lowered_, results, *device_, parameters_, tf32, loopLimit_,
+                                                  withOtherRoundings({}));
+    });
   }
 
   std::vector<Tensor> perturbedRun(int perturbation) {

@@ -17,9 +17,9 @@ std::string patternOf(const Kernel& kernel) {
     case Kernel::Kind::Scatter: return "scatter";
     case Kernel::Kind::Scan: return "scan";
     case Kernel::Kind::Product: return "product";
-    case Kernel::Kind::Attention: break;
+    case Kernel::Kind::Routine: break;
   }
-  return "attention";
+  return std::string(kernel.routine.name());
 }
 
 KernelSummary::Kind kindOf(const Step& step) {

@@ -21,6 +21,7 @@ bool onlyMovesData(Op op) {
     case Op::Pad:
     case Op::Concat:
     case Op::Gather:
+    case Op::Shortcut:
     case Op::Select: return true;
     default: return false;
   }

@@ -10,70 +10,11 @@ namespace reprokit::prims {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-// Up to this length, comparing all pairs in one kernel beats the many steps of a sorting network.
-constexpr int64_t kLongestCountingSort = 32;
 
 template <class Transform>
 Values each(Values values, const Transform& transform) {
   for (Value& value : values) value = transform(value);
   return values;
-}
-
-// Whether the elements at `first` sort before those at `second`, along the last axis; ties go by position.
-Value precedes(const Values& keys, Value first, Value second, const Less& less) {
-  const int rank = keys[0].rank();
-  const auto at = [&](Value positions) {
-    Dims followed = axisRange(0, rank);
-    followed.back() = -1;
-    return each(keys, [&](Value key) {
-      return gather(key, positions.shape(), {IndexMap::following(followed), {rank - 1}}, {positions});
-    });
-  };
-  const Values a = at(first);
-  const Values b = at(second);
-  // A comparison that is not strict, such as <=, holds both ways for a tie.
-  const Value forward = less(a, b);
-  return select(eq(forward, less(b, a)), lt(first, second), forward);
-}
-
-Value orderByCounting(const Values& keys, const Less& less) {
-  Builder& builder = keys[0].builder();
-  const Shape shape = keys[0].shape();
-  const TensorType pairs{DType::I32, concatenated(shape, {shape.back()})};
-  const Value row = builder.iota(pairs, -2);
-  const Value column = builder.iota(pairs, -1);
-  const Value ranks = reduce(convert(precedes(keys, column, row, less), DType::I32), Combiner::Add, {-1});
-  return reduce(select(eq(unsqueeze(ranks, -2), row), column, 0), Combiner::Max, {-1});
-}
-
-// A bitonic network in which every comparison points the same way, so any length works: partners past the
-// end act as infinitely large. Step s pairs position i with i ^ masks[s].
-Value orderByNetwork(const Values& keys, const Less& less) {
-  Builder& outer = keys[0].builder();
-  const int64_t length = keys[0].size(-1);
-  const TensorType type{length <= std::numeric_limits<int32_t>::max() / 2 ? DType::I32 : DType::I64,
-                        keys[0].shape()};
-  std::vector<int64_t> masks;
-  for (int64_t block = 2; block / 2 < length; block *= 2) {
-    masks.push_back(block - 1);
-    for (int64_t distance = block / 4; distance > 0; distance /= 2) masks.push_back(distance);
-  }
-  const auto steps = static_cast<int64_t>(masks.size());
-  Values state = keys;
-  state.push_back(outer.iota(type, -1));
-  const auto exchange = [&](Builder& builder, Value step, Values now) {
-    const Value order = now.back();
-    const Value mask =
-        dynamicSlice(builder.constant(Tensor::fromIntegers({type.dtype, {steps}}, masks)), {step}, {1});
-    const Value position = builder.iota(type, -1);
-    const Value partner = select(lt(position ^ mask, length), position ^ mask, position);
-    const Value lower = gatherAlong(order, -1, minimum(position, partner));
-    const Value upper = gatherAlong(order, -1, maximum(position, partner));
-    const Value inOrder = precedes({now.begin(), now.end() - 1}, lower, upper, less);
-    now.back() = select(eq(inOrder, le(position, partner)), lower, upper);
-    return now;
-  };
-  return forLoop(steps, state, exchange).back();
 }
 
 }  // namespace
@@ -115,15 +56,6 @@ Values scanWith(Values tensors, int64_t axis, const Merge& merge) {
       tensors[i] = concat({sliceAxis(tensors[i], axis, 0, distance), merged.at(i)}, axis);
   }
   return tensors;
-}
-
-Values sortBy(const Values& tensors, int64_t axis, const Less& less) {
-  const int64_t length = tensors.at(0).size(axis);
-  if (length == 1 || tensors[0].elements() == 0) return tensors;
-  const Values keys = each(tensors, [&](Value x) { return moveAxis(x, axis, -1); });
-  const Value order =
-      length <= kLongestCountingSort ? orderByCounting(keys, less) : orderByNetwork(keys, less);
-  return each(keys, [&](Value key) { return moveAxis(gatherAlong(key, -1, order), -1, axis); });
 }
 
 Values mapScalarFunction(const Function& function, const Values& arguments) {

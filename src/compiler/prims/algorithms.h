@@ -14,10 +14,6 @@ Values fold(Values tensors, const Dims& axes, const Merge& merge);
 // Inclusive, from the front.
 Values scanWith(Values tensors, int64_t axis, const Merge& merge);
 
-// Sorts tensors of one shape together, stably. `less` may be called in the builder of a loop's body.
-using Less = std::function<Value(const Values& a, const Values& b)>;
-Values sortBy(const Values& tensors, int64_t axis, const Less& less);
-
 // Applies a function of scalars that uses only elementwise primitives to every element of `arguments`.
 Values mapScalarFunction(const Function& function, const Values& arguments);
 

@@ -1,5 +1,7 @@
 #include "compiler/prims/function.h"
 
+#include <array>
+
 #include <limits>
 
 namespace reprokit::prims {
@@ -37,6 +39,12 @@ std::vector<TensorType> Function::typesOf(const std::vector<ValueId>& values) co
   std::vector<TensorType> types;
   for (const ValueId id : values) types.push_back(instructions[id].type);
   return types;
+}
+
+std::string_view Routine::name() const {
+  constexpr std::array kNames{"attention",       "query gradient", "key gradient", "grouped product",
+                              "grouped product", "digit count",    "digit sort"};
+  return kNames.at(static_cast<size_t>(kind));
 }
 
 Tensor identityOf(Combiner combiner, DType dtype) {

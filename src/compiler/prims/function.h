@@ -92,6 +92,59 @@ struct AttentionOptions {
   bool causal = false;  // query i sees keys 0 to i
 };
 
+// What a Shortcut's first operand is, in terms of the others.
+struct Shortcut {
+  enum class Kind : uint8_t {
+    // Of an Attention's operands: the log of each row's sum of exponentials, or 0 if it sees no key.
+    LogSum,
+    // Of query, key, value, the result's gradient, the LogSum, each row's sum of gradient times result, and
+    // perhaps the bias.
+    QueryGradient,
+    KeyGradient,
+    ValueGradient,
+    // Of the operands of the products in grouped_products.h, with ends that ascend and are in range.
+    RowGroups,
+    DepthGroups,
+    // Of unsigned keys: the positions that sort the last axis stably.
+    SortOrder,
+  };
+
+  Kind kind;
+  AttentionOptions attention;
+};
+
+// A kernel that is written by hand. fusion/routines.h has the operands and variables of each kind.
+struct Routine {
+  enum class Kind : uint8_t {
+    Attention,
+    QueryGradient,
+    KeyGradient,
+    RowGroups,
+    DepthGroups,
+    DigitCounts,
+    DigitSort,
+  };
+  // A block takes `rows` of the result, and `columns` at a time, with `stages` of them in shared memory.
+  struct Tile {
+    int rows = 0, columns = 0, stages = 0;
+  };
+
+  bool usesTensorCores() const { return kind < Kind::DigitCounts; }
+  std::string_view name() const;
+
+  Kind kind;
+  // The kernel's variable for each axis of each operand, and then of each result.
+  std::vector<Dims> variables;
+  // So many of the first operands are copied in pieces of 16 bytes along their last axis.
+  size_t copiedOperands = 0;
+  Tile tile;
+  bool hopper = false;
+  AttentionOptions attention;
+  // Whether an operand picks the product or the bias as the score. Otherwise the two are added.
+  bool biasReplaces = false;
+  int lowestBit = 0;  // of the digit
+};
+
 struct Bounds {
   int64_t lowest, highest;  // inclusive
   // What to say instead of "index 7 at [2] is outside 0..4", if the operand is no index.
@@ -107,8 +160,9 @@ struct Regions {
   std::vector<std::shared_ptr<const Function>> functions;
 };
 
-using Attributes = std::variant<std::monostate, Position, Tensor, IndexMap, Padding, Indexing, ReduceAxes,
-                                Contraction, Window, AttentionOptions, Bounds, Layout, Regions>;
+using Attributes =
+    std::variant<std::monostate, Position, Tensor, IndexMap, Padding, Indexing, ReduceAxes, Contraction,
+                 Window, AttentionOptions, Shortcut, Routine, Bounds, Layout, Regions>;
 
 struct Instruction {
   template <class Kind>

@@ -61,6 +61,10 @@ enum class Op : uint8_t {
   // AttentionOptions; query [b,h,m,d], key [b,h,n,d], value [b,h,n,e] and perhaps a float bias [b,h,m,n] give
   // softmax(query key' * scale + bias) value, [b,h,m,e]. A row that is all -inf gives zeros.
   Attention,
+  // Shortcut. Its first operand, which a kernel of its own may compute from the others instead.
+  Shortcut,
+  // Only the kernel planner makes these two. The operand of a SecondResult is a Routine.
+  Routine, SecondResult,
 
   While,   // Regions {condition, body}: each takes the operands' types; one gives a bool scalar, one the same types
   Case,    // Regions; an i32 scalar, then every branch's arguments. An index out of range takes the last branch

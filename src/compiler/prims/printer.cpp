@@ -1,5 +1,7 @@
 #include "compiler/prims/printer.h"
 
+#include <array>
+
 #include "support/text.h"
 
 namespace reprokit::prims {
@@ -58,6 +60,20 @@ struct AttributePrinter {
 
   std::string operator()(const AttentionOptions& options) const {
     return fmt::format("scale={}{}", options.scale, options.causal ? " causal" : "");
+  }
+
+  std::string operator()(const Shortcut& shortcut) const {
+    constexpr std::array kNames{"log_sum",    "query_gradient", "key_gradient", "value_gradient",
+                                "row_groups", "depth_groups",   "sort_order"};
+    return fmt::format("{} {}", kNames.at(static_cast<size_t>(shortcut.kind)), (*this)(shortcut.attention));
+  }
+
+  std::string operator()(const Routine& routine) const {
+    return fmt::format("{} {} tile={}x{}x{}{} {}{} bit={}", routine.name(),
+                       join(routine.variables, "", [](const Dims& axes) { return formatDims(axes); }),
+                       routine.tile.rows, routine.tile.columns, routine.tile.stages,
+                       routine.hopper ? " hopper" : "", (*this)(routine.attention),
+                       routine.biasReplaces ? " bias_replaces" : "", routine.lowestBit);
   }
 
   std::string operator()(const Bounds& bounds) const {

@@ -249,6 +249,15 @@ Value padAxis(Value x, Value fill, int64_t axis, int64_t low, int64_t high, int6
   return pad(x, fill, std::move(padding));
 }
 
+Value inPieces(Value x, Value fill, int64_t axis, int64_t piece) {
+  const int along = normalizeAxis(axis, x.rank());
+  const int64_t count = (x.size(along) + piece - 1) / piece;
+  Shape cut = x.shape();
+  cut[along] = piece;
+  cut.insert(cut.begin() + along, count);
+  return reshape(padAxis(x, fill, along, 0, count * piece - x.size(along)), cut);
+}
+
 Value concat(const Values& parts, int64_t axis) {
   if (parts.empty()) throw InputError({}, "there is nothing to concatenate");
   const Position along{normalizeAxis(axis, parts[0].rank())};

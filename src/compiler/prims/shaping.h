@@ -41,6 +41,8 @@ Value slidingWindows(Value x, const Dims& window, const Dims& strides, const Dim
 // `fill` is a scalar. Lists left empty are zeros.
 Value pad(Value x, Value fill, Padding padding);
 Value padAxis(Value x, Value fill, int64_t axis, int64_t low, int64_t high, int64_t interior = 0);
+// Pads the end of `axis` up to a multiple of `piece`, and cuts it into [count, piece].
+Value inPieces(Value x, Value fill, int64_t axis, int64_t piece);
 Value concat(const Values& parts, int64_t axis);
 
 }  // namespace reprokit::prims

@@ -119,6 +119,11 @@ Value attention(Value query, Value key, Value value, Value bias, AttentionOption
   return query.builder().add(Op::Attention, operands, options);
 }
 
+Value withShortcut(Value x, Shortcut kind, Values operands) {
+  operands.insert(operands.begin(), x);
+  return x.builder().add(Op::Shortcut, operands, kind);
+}
+
 Values whileLoop(const Values& state, const Region& condition, const Region& body) {
   if (state.empty()) return {};
   Builder& builder = state[0].builder();

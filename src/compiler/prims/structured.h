@@ -28,6 +28,8 @@ Value dotGeneral(Value left, const DotAxes& leftAxes, Value right, const DotAxes
 Value convolution(Value input, Value kernel, Window window, DType result);
 // `bias` may be undefined, and is broadcast.
 Value attention(Value query, Value key, Value value, Value bias, AttentionOptions options);
+// `x`, marked as what `kind` says of `operands`.
+Value withShortcut(Value x, Shortcut kind, Values operands);
 
 // A region is built in a builder of its own: it can use only the values that it is handed, so pass along as
 // state whatever it needs.

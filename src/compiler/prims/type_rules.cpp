@@ -40,6 +40,7 @@ class TypeRules {
       case Op::Dot: return dot();
       case Op::Convolution: return convolution();
       case Op::Attention: return attention();
+      case Op::Shortcut: return operand(0);
       case Op::While: return loop();
       case Op::Case: return branches();
       case Op::Result: return result();
@@ -228,8 +229,7 @@ class TypeRules {
 
   TensorType attention() const {
     const TensorType& query = operand(0);
-    // The kernel planner may add a fifth operand.
-    for (size_t i = 0; i < std::min<size_t>(self_.operands.size(), 4); ++i)
+    for (size_t i = 0; i < self_.operands.size(); ++i)
       require(operand(i).rank() == 4 && isFloat(operand(i).dtype), "4-dimensional float tensors are needed");
     const Shape& q = query.shape;
     const int64_t keys = operand(1).shape[2];

@@ -28,6 +28,7 @@ size_t movedOperands(const Instruction& instruction) {
     case Op::Convert:
     case Op::CheckBounds:
     case Op::Copy:
+    case Op::Shortcut:
     case Op::View:
     case Op::Reshape:
     case Op::Pad:

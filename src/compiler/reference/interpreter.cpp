@@ -89,6 +89,7 @@ class Interpreter {
 
   Arrays execute(const Instruction& instruction, const Function& function, Arrays operands, bool inPlace) {
     if (instruction.op == Op::Attention) return run(expansionOf(instruction, function), operands);
+    if (instruction.op == Op::Shortcut) return {operands[0]};
     if (const auto* regions = std::get_if<Regions>(&instruction.attributes))
       return instruction.op == Op::While ? loop(instruction, std::move(operands))
                                          : branch(*regions, operands);
@@ -183,6 +184,7 @@ double ownSeconds(const Instruction& instruction, const Function& function) {
     case Op::Parameter:
     case Op::Constant:
     case Op::View:
+    case Op::Shortcut:
     case Op::Result: return 0;
     case Op::Reduce: return elementsOf(operand(0)) * kSecondsPerElement;
     case Op::Gather: return elements * kSecondsPerIndexedElement;
@@ -202,7 +204,8 @@ double ownSeconds(const Instruction& instruction, const Function& function) {
 }
 
 double ownBytes(const Instruction& instruction) {
-  if (instruction.op <= Op::Constant || instruction.op == Op::View) return 0;
+  if (instruction.op <= Op::Constant || instruction.op == Op::View || instruction.op == Op::Shortcut)
+    return 0;
   const DType dtype = instruction.type.dtype;
   return elementsOf(instruction) * byteWidth(isFloat(dtype) ? DType::F64 : dtype);
 }

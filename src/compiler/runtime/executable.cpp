@@ -1,7 +1,6 @@
 #include "compiler/runtime/executable.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "compiler/fusion/arena.h"
 
@@ -115,34 +114,11 @@ void Executable::run() {
   throw prims::boundsError(plan_.checks[check], record.value, static_cast<int64_t>(~record.invertedPosition));
 }
 
-Tensor Executable::download(size_t result) {
-  const auto& [buffer, type, pitch] = plan_.results[result];
-  Tensor tensor(type);
-  if (tensor.elements() == 0) return tensor;
-  if (pitch == 0) {
-    device_.download(tensor.data(), addresses_[buffer], type.bytes());
-    return tensor;
-  }
-  const int64_t rows = type.elements() / type.shape.back();
-  const int64_t width = byteWidth(type.dtype);
-  const int64_t rowBytes = type.shape.back() * width;
-  constexpr int64_t kPieceBytes = 16 << 20;
-  const int64_t rowsPerPiece = std::max<int64_t>(1, kPieceBytes / (pitch * width));
-  std::vector<std::byte> piece(std::min(rows, rowsPerPiece) * pitch * width);
-  for (int64_t first = 0; first < rows; first += rowsPerPiece) {
-    const int64_t count = std::min(rowsPerPiece, rows - first);
-    device_.download(piece.data(), addresses_[buffer] + first * pitch * width,
-                     (count - 1) * pitch * width + rowBytes);
-    for (int64_t row = 0; row < count; ++row)
-      std::memcpy(tensor.data() + (first + row) * rowBytes, &piece[row * pitch * width], rowBytes);
-  }
-  return tensor;
-}
-
-std::vector<Tensor> Executable::downloadAll() {
-  std::vector<Tensor> tensors;
-  for (size_t result = 0; result < plan_.results.size(); ++result) tensors.push_back(download(result));
-  return tensors;
+Results Executable::results() const {
+  std::vector<DeviceTensor> tensors;
+  for (const auto& [buffer, type, strides] : plan_.results)
+    tensors.push_back({memory_[buffer], type, strides});
+  return {device_, std::move(tensors)};
 }
 
 bool Executable::isReplayable() const {

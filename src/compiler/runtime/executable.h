@@ -4,7 +4,7 @@
 #include <future>
 
 #include "compiler/prims/loop_limit.h"
-#include "compiler/runtime/device.h"
+#include "compiler/runtime/results.h"
 
 namespace reprokit::runtime {
 
@@ -34,10 +34,8 @@ class Executable {
   // Waits for the results. Throws TrapError if a bounds check fails or a loop is stopped, and LibraryError.
   void run();
 
-  Tensor download(size_t result);
-  std::vector<Tensor> downloadAll();
-  // Keeps that result's memory alive. It must be without gaps.
-  Memory memoryOf(size_t result) const { return memory_[plan_.results[result].buffer]; }
+  // They keep their memory alive, and with it that of all temporaries.
+  Results results() const;
 
   double secondsPerRun();
   // One figure for each of the plan's outermost steps.

@@ -5,6 +5,7 @@
 #include "compiler/lowering/math/linear_algebra.h"
 #include "compiler/prims/algorithms.h"
 #include "compiler/prims/shaping.h"
+#include "compiler/prims/sorting.h"
 #include "compiler/prims/structured.h"
 
 namespace reprokit::math {

@@ -38,6 +38,8 @@ class Cudnn : public Library {
     BIND(cudnnDestroyConvolutionDescriptor);
     BIND(cudnnGetConvolutionForwardWorkspaceSize);
     BIND(cudnnConvolutionForward);
+    BIND(cudnnGetConvolutionBackwardDataWorkspaceSize);
+    BIND(cudnnConvolutionBackwardData);
     BIND(cudnnGetConvolutionBackwardFilterWorkspaceSize);
     BIND(cudnnConvolutionBackwardFilter);
 #undef BIND
@@ -48,33 +50,31 @@ class Cudnn : public Library {
   std::string signatureOf(const fusion::Step& step) const override {
     const auto& convolution = std::get<Convolution>(step.action);
     const prims::Window& window = convolution.window;
-    return fmt::format("{}{} * {} strides {} padding {} dilation {} to {}", nameOf(convolution.dtype),
+    return fmt::format("{}{} * {} strides {} padding {} dilations {} {} to {}", nameOf(convolution.dtype),
                        formatDims(convolution.inputShape), formatDims(convolution.kernelShape),
                        formatDims(window.strides), formatDims(window.padLow),
-                       formatDims(window.kernelDilation), formatDims(convolution.resultShape));
+                       formatDims(window.inputDilation), formatDims(window.kernelDilation),
+                       formatDims(convolution.resultShape));
   }
 
   std::vector<Algorithm> algorithmsFor(const fusion::Step& step, int most) override {
     const Problem problem = problemOf(std::get<Convolution>(step.action));
-    const auto measure = problem.ofWeights ? api_.cudnnGetConvolutionBackwardFilterWorkspaceSize
-                                           : api_.cudnnGetConvolutionForwardWorkspaceSize;
-    const auto convolve =
-        problem.ofWeights ? api_.cudnnConvolutionBackwardFilter : api_.cudnnConvolutionForward;
     std::vector<Algorithm> algorithms;
-    for (const int number : problem.ofWeights ? std::array{kOrderedGradient, kAtomicGradient}
-                                              : std::array{kPrecomputedGemm, kImplicitGemm}) {
+    for (const int number : problem.algorithms) {
       size_t bytes = 0;
       if (std::ssize(algorithms) == most ||
-          measure(handle_, problem.input.get(), problem.kernel.get(), problem.operation.get(),
-                  problem.result.get(), number, &bytes) != 0)
+          problem.measure(handle_, problem.first.get(), problem.second.get(), problem.operation.get(),
+                          problem.result.get(), number, &bytes) != 0)
         continue;
-      const auto start = [this, problem, convolve, number, bytes](
-                             const fusion::Step& call, const Addresses& addresses, std::byte* workspace) {
+      const auto start = [this, problem, number, bytes](const fusion::Step& call, const Addresses& addresses,
+                                                        std::byte* workspace) {
         const auto& buffers = std::get<Convolution>(call.action);
-        check(convolve(handle_, scaleFactor(buffers.dtype, true), problem.input.get(),
-                       addresses[buffers.input], problem.kernel.get(), addresses[buffers.kernel],
-                       problem.operation.get(), number, workspace, bytes, scaleFactor(buffers.dtype, false),
-                       problem.result.get(), addresses[buffers.result]),
+        std::array operands{addresses[buffers.input], addresses[buffers.kernel]};
+        if (problem.kernelComesFirst) std::swap(operands[0], operands[1]);
+        check(problem.convolve(handle_, scaleFactor(buffers.dtype, true), problem.first.get(), operands[0],
+                               problem.second.get(), operands[1], problem.operation.get(), number, workspace,
+                               bytes, scaleFactor(buffers.dtype, false), problem.result.get(),
+                               addresses[buffers.result]),
               "a cuDNN convolution");
       };
       algorithms.push_back({start, static_cast<int64_t>(bytes)});
@@ -86,20 +86,46 @@ class Cudnn : public Library {
   }
 
  private:
+  // The three routines take their arguments alike.
   struct Problem {
-    bool ofWeights;
-    Owned input, kernel, operation, result;
+    decltype(Api::cudnnGetConvolutionForwardWorkspaceSize) measure;
+    decltype(Api::cudnnConvolutionForward) convolve;
+    std::array<int, 2> algorithms;
+    Owned first, second, operation, result;
+    bool kernelComesFirst = false;
   };
 
   Problem problemOf(Convolution call) const {
     const DType dtype = call.dtype;
+    if (fusion::isInputGradient(call.inputShape, call.kernelShape, call.resultShape, call.window)) {
+      call.window = fusion::windowOfInputGradient(call.kernelShape, call.window);
+      std::swap(call.kernelShape[0], call.kernelShape[1]);
+      return {api_.cudnnGetConvolutionBackwardDataWorkspaceSize,
+              api_.cudnnConvolutionBackwardData,
+              {kOrderedGradient, kAtomicGradient},
+              filterOf(dtype, call.kernelShape),
+              tensorOf(dtype, call.inputShape),
+              operationOf(call),
+              tensorOf(dtype, call.resultShape),
+              true};
+    }
     if (!fusion::isWeightGradient(call.inputShape, call.kernelShape, call.resultShape, call.window))
-      return {false, tensorOf(dtype, call.inputShape), filterOf(dtype, call.kernelShape), operationOf(call),
+      return {api_.cudnnGetConvolutionForwardWorkspaceSize,
+              api_.cudnnConvolutionForward,
+              {kPrecomputedGemm, kImplicitGemm},
+              tensorOf(dtype, call.inputShape),
+              filterOf(dtype, call.kernelShape),
+              operationOf(call),
               tensorOf(dtype, call.resultShape)};
     for (Shape* shape : {&call.inputShape, &call.kernelShape, &call.resultShape})
       std::swap((*shape)[0], (*shape)[1]);
     std::swap(call.window.strides, call.window.kernelDilation);
-    return {true, tensorOf(dtype, call.inputShape), tensorOf(dtype, call.kernelShape), operationOf(call),
+    return {api_.cudnnGetConvolutionBackwardFilterWorkspaceSize,
+            api_.cudnnConvolutionBackwardFilter,
+            {kOrderedGradient, kAtomicGradient},
+            tensorOf(dtype, call.inputShape),
+            tensorOf(dtype, call.kernelShape),
+            operationOf(call),
             filterOf(dtype, call.resultShape)};
   }
 

@@ -22,7 +22,7 @@ enum Number : int {
   // Not FFT or Winograd, which compute another sum with a larger error.
   kImplicitGemm = 0,
   kPrecomputedGemm = 1,
-  // For weight gradients: with atomic additions, and without.
+  // For both gradients: with atomic additions, and without.
   kAtomicGradient = 0,
   kOrderedGradient = 1,
 };
@@ -51,6 +51,14 @@ struct Api {
                                     Handle filterLayout, const void* filter, Handle convolution,
                                     int algorithm, void* workspace, size_t workspaceBytes, const void* beta,
                                     Handle resultLayout, void* result);
+  Status (*cudnnGetConvolutionBackwardDataWorkspaceSize)(Handle handle, Handle filter, Handle gradient,
+                                                         Handle convolution, Handle input, int algorithm,
+                                                         size_t* bytes);
+  Status (*cudnnConvolutionBackwardData)(Handle handle, const void* alpha, Handle filterLayout,
+                                         const void* filter, Handle gradientLayout, const void* gradient,
+                                         Handle convolution, int algorithm, void* workspace,
+                                         size_t workspaceBytes, const void* beta, Handle inputLayout,
+                                         void* input);
   Status (*cudnnGetConvolutionBackwardFilterWorkspaceSize)(Handle handle, Handle input, Handle gradient,
                                                            Handle convolution, Handle filter, int algorithm,
                                                            size_t* bytes);

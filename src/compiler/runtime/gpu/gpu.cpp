@@ -7,6 +7,7 @@ namespace reprokit::runtime {
 namespace {
 
 constexpr int kAmpere = 80;
+constexpr int kHopper = 90;
 // More than any L2 cache, and what Triton's do_bench clears.
 constexpr int64_t kCacheFlushBytes = 256 << 20;
 
@@ -49,7 +50,8 @@ class Gpu : public Device {
     return {.gpu = true,
             .matmulLibrary = offline_ || tools_.cublasLt.exists(),
             .convolutionLibrary = offline_ || tools_.cudnn.exists(),
-            .ampere = tools_.toolchain.target.capability >= kAmpere};
+            .ampere = tools_.toolchain.target.capability >= kAmpere,
+            .hopper = usesHopper()};
   }
 
   std::unique_ptr<CompiledPlan> makeProgram(const fusion::Plan& plan) override {
@@ -112,6 +114,12 @@ class Gpu : public Device {
 
  private:
   static const cuda::Driver& driver() { return gpuStream().driver; }
+
+  bool usesHopper() const {
+    constexpr int kFirstRelease = 12;
+    return tools_.toolchain.target.capability == kHopper && (offline_ || gpuInfo().capability == kHopper) &&
+           tools_.toolchain.cudaRelease.value_or(kFirstRelease) >= kFirstRelease;
+  }
 
   // From NVIDIA's architecture papers: dense operations per multiprocessor and cycle, with f32 sums.
   static Limits arithmeticLimits() {

@@ -47,6 +47,11 @@ void GpuProgram::load() {
         {module, stream.api.cuModuleUnload}, nullptr, codegen::gpuLaunchShape(plan_.kernels[index])};
     stream.driver.check(stream.driver.cuModuleGetFunction(&kernel.function, module, unit.name.c_str()),
                         "cuModuleGetFunction");
+    constexpr int kMostDynamicSharedBytes = 8;  // CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+    if (kernel.shape.sharedBytes > 0)
+      stream.driver.check(
+          stream.api.cuFuncSetAttribute(kernel.function, kMostDynamicSharedBytes, kernel.shape.sharedBytes),
+          "cuFuncSetAttribute");
     if (kernel.shape.blocks > INT32_MAX)
       throw UnsupportedError({}, "{} needs more blocks than a GPU can launch", unit.name);
   };
@@ -90,8 +95,8 @@ void GpuProgram::start(const Step& step, const Addresses& addresses) {
   const LoadedKernel& kernel = kernels_[launch->kernel];
   const GpuStream& stream = gpuStream();
   stream.driver.check(
-      stream.driver.cuLaunchKernel(kernel.function, kernel.shape.blocks, 1, 1, kernel.shape.threads, 1, 1, 0,
-                                   stream.handle, arguments.data(), nullptr),
+      stream.driver.cuLaunchKernel(kernel.function, kernel.shape.blocks, 1, 1, kernel.shape.threads, 1, 1,
+                                   kernel.shape.sharedBytes, stream.handle, arguments.data(), nullptr),
       "cuLaunchKernel");
 }
 

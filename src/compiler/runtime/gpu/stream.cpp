@@ -24,6 +24,7 @@ GpuStream openStream(const cuda::DeviceInfo& info) {
   BIND(cuStreamSynchronize);
   BIND(cuMemcpyDtoDAsync_v2);
   BIND(cuMemsetD32Async);
+  BIND(cuFuncSetAttribute);
   BIND(cuModuleUnload);
   BIND(cuEventCreate);
   BIND(cuEventDestroy_v2);

@@ -16,6 +16,7 @@ struct StreamApi {
   Result (*cuMemcpyDtoDAsync_v2)(cuda::DevicePointer to, cuda::DevicePointer from, size_t bytes,
                                  cuda::Stream stream);
   Result (*cuMemsetD32Async)(cuda::DevicePointer to, unsigned value, size_t count, cuda::Stream stream);
+  Result (*cuFuncSetAttribute)(cuda::FunctionHandle function, int attribute, int value);
   Result (*cuModuleUnload)(cuda::ModuleHandle module);
   Result (*cuEventCreate)(cuda::Event* event, unsigned flags);
   Result (*cuEventDestroy_v2)(cuda::Event event);

@@ -27,14 +27,13 @@ int numberAfter(const std::string& text, std::string_view marker) {
              : static_cast<int>(std::strtol(&text[found + marker.size()], nullptr, 10));
 }
 
-std::string architectureFlag(int capability) { return fmt::format("-arch=sm_{}", capability); }
-
 void choosePtxas(Toolchain& toolchain, int driverCudaVersion) {
   const int capability = toolchain.target.capability;
   for (const std::string& path : cuda::findPtxas()) {
     // It checks the architecture before it prints its version.
-    const ProcessResult probe = runProcess(
-        {.command = {path, architectureFlag(capability), "--version"}, .timeoutSeconds = kProbeSeconds});
+    const ProcessResult probe =
+        runProcess({.command = {path, fmt::format("-arch=sm_{}", capability), "--version"},
+                    .timeoutSeconds = kProbeSeconds});
     const int major = numberAfter(probe.output, "release ");
     std::optional<MachineError> problem;
     if (!probe.succeeded()) {
@@ -57,12 +56,14 @@ void choosePtxas(Toolchain& toolchain, int driverCudaVersion) {
                                    "ptxas-not-found");
 }
 
-void assemble(CodeUnit& unit, const Toolchain& toolchain, const TemporaryDirectory& folder) {
+void assemble(CodeUnit& unit, const fusion::Kernel& kernel, const Toolchain& toolchain,
+              const TemporaryDirectory& folder) {
   const std::string source = folder / (unit.name + ".ptx");
   const std::string cubin = folder / (unit.name + ".cubin");
   writeFileAtomically(source, unit.ptx);
   const ProcessResult result = runProcess(
-      {.command = {toolchain.ptxas, architectureFlag(toolchain.target.capability), "-v", source, "-o", cubin},
+      {.command = {toolchain.ptxas, "-arch=" + codegen::architectureOf(kernel, toolchain.target.capability),
+                   "-v", source, "-o", cubin},
        .timeoutSeconds = kAssembleSeconds});
   if (!result.succeeded()) {
     Error error =
@@ -91,6 +92,10 @@ Toolchain findToolchain(int capability, int driverCudaVersion) {
                                    "");
   else
     choosePtxas(toolchain, driverCudaVersion);
+  if (!toolchain.ptxas.empty())
+    toolchain.cudaRelease = numberAfter(toolchain.ptxasVersion, "release ");
+  else if (driverCudaVersion > 0)
+    toolchain.cudaRelease = driverCudaVersion / 1000;
   return toolchain;
 }
 
@@ -124,7 +129,7 @@ void buildKernels(const std::vector<fusion::Kernel>& kernels, const Toolchain& t
   if (!assembles || order.empty()) return;
   const TemporaryDirectory folder;
   parallelFor(std::ssize(order), [&](int64_t turn) {
-    assemble(program.units[order[turn]], toolchain, folder);
+    assemble(program.units[order[turn]], kernels[order[turn]], toolchain, folder);
     cache.store(keyOf(order[turn]), program.units[order[turn]]);
   });
   cache.prune();

@@ -12,6 +12,8 @@ struct Toolchain {
   std::string ptxas;
   std::string ptxasVersion;
   std::optional<MachineError> ptxasProblem;
+  // The major release of what reads the PTX, be it ptxas or the driver.
+  std::optional<int> cudaRelease;
 };
 
 // `driverCudaVersion` is 12040 for 12.4, or 0 if the code is not to run here.

@@ -20,6 +20,11 @@ struct Operands {
   Operands(const Call& call, Corner corner);
 
   Value scores() const { return attentionScores(query, key, bias, options); }
+  // `operands`, and then the bias if there is one.
+  Values withBias(Values operands) const {
+    if (bias.defined()) operands.push_back(broadcastTo(bias, scoreShape()));
+    return operands;
+  }
   Shape scoreShape() const { return resized(query.shape(), 3, key.size(2)); }
   // `x` with its first two axes as the call had them.
   Value unbatched(Value x) const {
@@ -86,7 +91,8 @@ Value batchedProduct(Value a, Value b, DType result) { return dot(convert(a, b.d
 struct Forward {
   Forward(const Call& call, Corner corner) : operands(call, corner) {
     const auto& [batch, query, key, value, bias, options, dropout] = operands;
-    logTotal = rowLogSumExp(operands.scores());
+    logTotal = withShortcut(rowLogSumExp(operands.scores()), {Shortcut::Kind::LogSum, options},
+                            operands.withBias({query, key, value}));
     seed = dropout > 0 ? freshSeed(call) : call.builder().integer(DType::I64, 0);
     Value result = attention(query, key, value, bias, options);
     if (dropout > 0) {
@@ -187,8 +193,8 @@ Values backward(const Call& call, Corner corner) {
   const Value scores = operands.scores();
   const DType wide = scores.dtype();
   const Value saved = call.as("logsumexp", wide);
-  const Value weights =
-      probabilities(scores, sliceAxis(mergeAxes(saved, 2, saved.rank() - 2), 2, 0, query.size(2)));
+  const Value logTotal = sliceAxis(mergeAxes(saved, 2, saved.rank() - 2), 2, 0, query.size(2));
+  const Value weights = probabilities(scores, logTotal);
   const auto dropped = [&](Value x) {
     if (dropout == 0) return x;
     const Value seed = convert(selectIndex(flatten(call.tensor("philox_seed")), 0, 0), DType::I64);
@@ -200,13 +206,17 @@ Values backward(const Call& call, Corner corner) {
   }
   const auto flipped = [](Value x) { return moveAxis(x, -1, -2); };
   const Value ofWeights = dropped(batchedProduct(grad, flipped(value), wide));
-  const Value ofScores = weights * (ofWeights - sum(widen(grad) * call.as("output", wide), {-1}, true));
-  const auto gradientOf = [&](std::string_view name, Value x) {
+  const Value rowSums = sum(widen(grad) * call.as("output", wide), {-1});
+  const Value ofScores = weights * (ofWeights - unsqueeze(rowSums, -1));
+  using enum Shortcut::Kind;
+  const auto gradientOf = [&](std::string_view name, Shortcut::Kind kind, Value x) {
+    if (dropout == 0)
+      x = withShortcut(x, {kind, options}, operands.withBias({query, key, value, grad, logTotal, rowSums}));
     return ungrouped(x, call[name].shape(), call[name].dtype);
   };
-  return {gradientOf("query", batchedProduct(ofScores, key, wide) * options.scale),
-          gradientOf("key", batchedProduct(flipped(ofScores), query, wide) * options.scale),
-          gradientOf("value", batchedProduct(flipped(dropped(weights)), grad, wide)),
+  return {gradientOf("query", QueryGradient, batchedProduct(ofScores, key, wide) * options.scale),
+          gradientOf("key", KeyGradient, batchedProduct(flipped(ofScores), query, wide) * options.scale),
+          gradientOf("value", ValueGradient, batchedProduct(flipped(dropped(weights)), grad, wide)),
           call.has("attn_mask") ? convert(sumTo(ofScores, call["attn_mask"].shape()), call["attn_mask"].dtype)
                                 : Value()};
 }

@@ -3,6 +3,7 @@
 
 #include "compiler/lowering/aten/ops/common.h"
 #include "compiler/lowering/aten/ops/families.h"
+#include "compiler/prims/grouped_products.h"
 
 namespace reprokit::aten {
 namespace {
@@ -208,13 +209,9 @@ Value groupedProduct(const Call& call) {
   if (a.rank() == 3 && b.rank() == 3) return matmul(a, b, dtype);
   const Value ends = call.as("offs", DType::I64);
   requireRank(ends, 1, 1);
-  const auto byGroup = [&](Value x, int axis) {
-    const Value group = insertionPoints(ends, positions(x, axis), true);
-    return select(eq(group, alongAxis(positions(ends, 0), 0, 3)), x, 0);
-  };
-  if (b.rank() == 3) return dotGeneral(byGroup(a, 0), {{}, {0, 2}}, b, {{}, {0, 1}}, dtype);
-  return a.rank() == 3 ? dotGeneral(a, {{}, {0, 2}}, byGroup(b, 1), {{}, {0, 1}}, dtype)
-                       : matmul(byGroup(a, 1), byGroup(b, 0), dtype);
+  if (b.rank() == 3) return productOfRowGroups(a, b, ends, dtype);
+  if (a.rank() != 3) return productOfDepthGroups(a, b, ends, dtype);
+  return moveAxis(productOfRowGroups(moveAxis(b, 0, -1), moveAxis(a, 1, 2), ends, dtype), 0, 1);
 }
 
 Values groupedProductGradients(const Call& call) {

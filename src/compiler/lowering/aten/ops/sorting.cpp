@@ -1,7 +1,7 @@
 // Sorting, order statistics and searches. NaN is larger than every number, and ties keep their order.
+#include "compiler/prims/sorting.h"
 #include "compiler/lowering/aten/ops/common.h"
 #include "compiler/lowering/aten/ops/families.h"
-#include "compiler/prims/algorithms.h"
 
 namespace reprokit::aten {
 namespace {
@@ -9,15 +9,14 @@ namespace {
 // Up to this many largest elements are found one after another, which beats sorting.
 constexpr int64_t kMostByRepeatedMaximum = 8;
 
-Value comesBefore(Value a, Value b) { return lt(a, b) | (isNan(b) & ~isNan(a)); }
+Value leadingAlong(Value x, int axis, int64_t count, bool largest) {
+  return moveAxis(leadingPositions(moveAxis(x, axis, -1), count, largest), -1, axis);
+}
 
 // The values and their former positions.
 Values sorted(Value x, int axis, bool descending) {
-  const Value key = x.dtype() == DType::Bool ? convert(x, DType::U8) : x;
-  const Values both = sortBy({key, positions(x, axis)}, axis, [=](const Values& a, const Values& b) {
-    return descending ? comesBefore(b[0], a[0]) : comesBefore(a[0], b[0]);
-  });
-  return {convert(both[0], x.dtype()), both[1]};
+  const Value order = leadingAlong(x, axis, x.size(axis), descending);
+  return {gatherAlong(x, axis, order), order};
 }
 
 Values reshapedTo(Values values, const Shape& shape) {
@@ -49,7 +48,7 @@ Values topK(const Call& call) {
   require(k <= x.size(axis), "dimension {} of {} has fewer than {} elements", axis, x.type().str(), k);
   const Value order = call.flag("largest") && k > 0 && k <= kMostByRepeatedMaximum
                           ? largestPositions(x, axis, k)
-                          : sliceAxis(sorted(x, axis, call.flag("largest"))[1], axis, 0, k);
+                          : leadingAlong(x, axis, k, call.flag("largest"));
   const Values results{gatherAlong(x, axis, order), order};
   return call.self().rank() == 0 ? reshapedTo(results, {}) : results;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/lowering/hlo/op_table.h"
+#include "compiler/prims/grouped_products.h"
 
 namespace reprokit::hlo::lowering {
 namespace {
@@ -67,7 +68,25 @@ Term lowerScaledDot(const Call& call) {
                   rightAxes(call), resultDType(call));
 }
 
-// The left operand is repeated for each group, with zeros outside that group's stretch of the ragged axis.
+// Undefined unless both sides are plain matrices of floats, as those of experts are.
+Value raggedMatrixProduct(const Call& call, int64_t ragged, Value ends) {
+  const Dims leftDepth = leftAxes(call).contracted;
+  const Dims rightDepth = rightAxes(call).contracted;
+  const DType dtype = resultDType(call);
+  if (call[0].rank() != 2 || leftDepth.size() != 1 || rightDepth.size() != 1 || !isFloat(dtype) ||
+      !isComputable(dtype) || !isFloat(call[0].dtype()) || call[0].dtype() != call[1].dtype())
+    return {};
+  const Value left = moveAxis(call[0], leftDepth[0], 1);
+  if (ragged == leftDepth[0])
+    return call[1].rank() == 2 ? productOfDepthGroups(left, moveAxis(call[1], rightDepth[0], 0), ends, dtype)
+                               : Value();
+  if (call[1].rank() != 3) return {};
+  const Dims named{call.axis("rhs_group_dims", 3), rightDepth[0]};
+  return productOfRowGroups(left, transpose(call[1], concatenated(named, otherAxes(3, named))), ends, dtype);
+}
+
+// In general the left operand is repeated for each group, with zeros outside that group's stretch of the
+// ragged axis.
 Term lowerRaggedDot(const Call& call) {
   call.requireCount(3);
   DotAxes left = leftAxes(call);
@@ -77,9 +96,10 @@ Term lowerRaggedDot(const Call& call) {
     return multiply(call.number(0), left, call.number(1), right, resultDType(call));
   if (call[2].rank() != 1 || !left.batch.empty())
     throw UnsupportedError({}, "ragged-dot with batched group sizes");
-  const Shape shape = concatenated(call[2].shape(), call[0].shape());
   const Value sizes = convert(call[2], DType::I64);
   const Value ends = scan(sizes, Combiner::Add, 0);
+  if (const Value product = raggedMatrixProduct(call, ragged, ends); product.defined()) return product;
+  const Shape shape = concatenated(call[2].shape(), call[0].shape());
   const Value position = call.builder().iota({DType::I64, shape}, ragged + 1);
   const Value inside =
       ge(position, broadcastInDim(ends - sizes, shape, {0})) & lt(position, broadcastInDim(ends, shape, {0}));

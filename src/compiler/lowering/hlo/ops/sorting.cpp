@@ -1,3 +1,4 @@
+#include "compiler/prims/sorting.h"
 #include "compiler/lowering/hlo/custom_call.h"
 #include "compiler/lowering/hlo/op_table.h"
 #include "compiler/lowering/hlo/scalar_function.h"
@@ -56,12 +57,7 @@ Term lowerApproximateTopK(const Call& call) {
 
 Term topK(const Call& call, int64_t k, bool largest) {
   const Value x = call[0];
-  const auto less = [&](const Values& a, const Values& b) {
-    return largest ? gt(a[0], b[0]) : lt(a[0], b[0]);
-  };
-  const Values ordered =
-      sortBy({math::totalOrderKey(x), call.builder().iota({DType::I32, x.shape()}, -1)}, -1, less);
-  const Value indices = sliceAxis(ordered[1], -1, 0, k);
+  const Value indices = convert(leadingPositions(math::totalOrderKey(x), k, largest), DType::I32);
   return Term::tuple({gatherAlong(x, -1, indices), indices});
 }
 
