@@ -180,16 +180,19 @@ std::optional<ResultCheck> Examination::judgeResultsOf(const Launch& recorded) {
   return all;
 }
 
-std::vector<Tensor> Examination::outputs() const {
-  if (!launch_.hasAllValues() || rounded_.programs < programsIn(launch_.grid) ||
-      !rounded_.observations.gaps.empty())
+std::vector<Tensor> Examination::outputs(Rounding rounding) const {
+  const bool isOther = rounding != Rounding::AsDeclared;
+  const Run other =
+      isOther ? interpret(launch_, kernel_, {.rounding = rounding, .seconds = seconds_}) : Run();
+  const Run& run = isOther ? other : rounded_;
+  if (!launch_.hasAllValues() || run.programs < programsIn(launch_.grid) || !run.observations.gaps.empty())
     throw InputError({}, "the outputs are not known unless every tensor has values and every program is run");
   std::vector<Tensor> tensors(launch_.arguments.size());
   for (size_t i = 0; i < tensors.size(); ++i) {
     const LaunchArgument& tensor = launch_.arguments[i];
     if (!tensor.isTensor() || !kernel_.parameters[i].mayBeWritten) continue;
     tensors[i] =
-        elementsAt(tensor.byteOffsets(), tensor.type.dtype, bytesOf(rounded_.memory->buffers[tensor.storage]))
+        elementsAt(tensor.byteOffsets(), tensor.type.dtype, bytesOf(run.memory->buffers[tensor.storage]))
             .reinterpreted(tensor.type);
   }
   return tensors;

@@ -43,7 +43,7 @@ class Examination {
   std::optional<ResultCheck> judgeResultsOf(const Launch& recorded);
   // By argument, as the interpreter leaves them; undefined for one that the kernel does not write. Throws
   // InputError if some of their values are not known.
-  std::vector<Tensor> outputs() const;
+  std::vector<Tensor> outputs(Rounding rounding = Rounding::AsDeclared) const;
   // For each line that accesses memory, the widest vector, in bytes, that its addresses allow.
   std::vector<std::pair<Location, int64_t>> alignments() const;
 

@@ -78,26 +78,6 @@ Triple parseGrid(std::string_view text, const ttir::Module& module) {
   return grid;
 }
 
-void checkArguments(const Launch& launch) {
-  const ttir::Function& kernel = launch.module->functions[0];
-  const std::vector<std::string>& declarations = kernel.body[0].declarations;
-  if (declarations.size() != launch.arguments.size())
-    throw InputError(kernel.location, "this kernel has {}, and the launch gives {}",
-                     countOf(std::ssize(declarations), "parameter"), launch.arguments.size());
-  for (size_t i = 0; i < declarations.size(); ++i) {
-    const std::optional<ttir::ValueType> type = ttir::parseType(declarations[i]);
-    const LaunchArgument& argument = launch.arguments[i];
-    if (!type)
-      throw UnsupportedError(kernel.location, "parameter {} has a type that is not supported", argument.name);
-    if (type->isPointer != argument.isTensor())
-      throw InputError(kernel.location, "parameter {} ({}) takes a {}", i, argument.name,
-                       type->isPointer ? "tensor" : "number");
-    if (argument.isTensor() && byteWidth(type->dtype) != byteWidth(argument.type.dtype))
-      throw InputError(kernel.location, "parameter {} ({}) points to {}, not {}", i, argument.name,
-                       nameOf(type->dtype), nameOf(argument.type.dtype));
-  }
-}
-
 Dims integersIn(const Json& list) {
   Dims integers;
   for (const Json& item : list.items()) integers.push_back(item.asInt());
@@ -185,6 +165,26 @@ Dims stridedOffsets(std::span<const int64_t> shape, std::span<const int64_t> str
 
 bool Launch::hasAllValues() const {
   return std::ranges::all_of(storages, [](const Storage& storage) { return storage.before.has_value(); });
+}
+
+void checkArguments(const Launch& launch) {
+  const ttir::Function& kernel = launch.module->functions[0];
+  const std::vector<std::string>& declarations = kernel.body[0].declarations;
+  if (declarations.size() != launch.arguments.size())
+    throw InputError(kernel.location, "this kernel has {}, and the launch gives {}",
+                     countOf(std::ssize(declarations), "parameter"), launch.arguments.size());
+  for (size_t i = 0; i < declarations.size(); ++i) {
+    const std::optional<ttir::ValueType> type = ttir::parseType(declarations[i]);
+    const LaunchArgument& argument = launch.arguments[i];
+    if (!type)
+      throw UnsupportedError(kernel.location, "parameter {} has a type that is not supported", argument.name);
+    if (type->isPointer != argument.isTensor())
+      throw InputError(kernel.location, "parameter {} ({}) takes a {}", i, argument.name,
+                       type->isPointer ? "tensor" : "number");
+    if (argument.isTensor() && byteWidth(type->dtype) != byteWidth(argument.type.dtype))
+      throw InputError(kernel.location, "parameter {} ({}) points to {}, not {}", i, argument.name,
+                       nameOf(type->dtype), nameOf(argument.type.dtype));
+  }
 }
 
 bool isRecordedLaunch(const std::string& path) { return isRegularFile(path + "/launch.json"); }

@@ -55,6 +55,9 @@ struct Launch {
   std::vector<Storage> storages;
 };
 
+// Throws InputError if they do not fit the kernel's parameters.
+void checkArguments(const Launch& launch);
+
 // Whether `path` is a folder that the recorder has written for a launch.
 bool isRecordedLaunch(const std::string& path);
 Launch readRecordedLaunch(const std::string& folder);

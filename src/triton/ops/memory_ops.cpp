@@ -167,7 +167,7 @@ void loadDescriptorLoad(Builder& b, const Op& op) {
 void loadDescriptorStore(Builder& b, const Op& op) {
   const Values in = b.operands(op, 3);
   const Values block = blockOf(b, op, in[0], {in.begin() + 1, in.end() - 1}, in.back().type.shape);
-  if (op.name == "tt.descriptor_store") return emitStore(b, op, {block[0], in.back(), block[1]});
+  if (op.name != "tt.descriptor_reduce") return emitStore(b, op, {block[0], in.back(), block[1]});
   emitAtomic(b, op, {block[0], in.back(), block[1]});
 }
 
@@ -190,6 +190,9 @@ std::span<const NamedRule> memoryRules() {
       {"tt.descriptor_load", loadDescriptorLoad},
       {"tt.descriptor_store", loadDescriptorStore},
       {"tt.descriptor_reduce", loadDescriptorStore},
+      // As Triton 3.3 calls them.
+      {"tt.experimental_descriptor_load", loadDescriptorLoad},
+      {"tt.experimental_descriptor_store", loadDescriptorStore},
   });
   return kRules;
 }
