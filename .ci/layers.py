@@ -36,7 +36,7 @@ LAYERS: dict[str, list[str]] = {
     "graphviz": ["src/compiler/pipeline"],
     "bisect": ["src/job", "src/triton"],
     "minifier": ["bisect", "graphviz"],
-    "against": ["src/job"],
+    "against": ["src/job", "src/triton"],
     "report": ["minifier", "against", "env_probe/render"],
     "commands": ["report"],
     "tests": ["commands"],

@@ -30,10 +30,12 @@ class SwitchOracle : public Oracle<Switches> {
   FrameworkOracle& oracle_;
 };
 
-bool worksForUser(const Switch& cure, const frameworks::FailingProgram& whole, FrameworkOracle& oracle) {
-  // The user's failing run has left its compiled graph in the caches, unless it never got that far.
-  const Switches runs = whole.failure.whileCompiling ? Switches{cure} : Switches{{}, cure};
-  return oracle.checkWith(whole.program, {.freshRuns = runs}, true).passes();
+bool worksForUser(const Switch& cure, const frameworks::FailingProgram& reduced, const Program& whole,
+                  FrameworkOracle& oracle) {
+  // The user's failing run has left its compiled graph in the caches, unless it never got that far. A line
+  // that changes their key changes it for every graph, so the small one can show that.
+  const Program* cached = reduced.failure.whileCompiling ? nullptr : &reduced.program;
+  return oracle.checkWith(whole, {.freshWith = cure, .cached = cached}, true).passes();
 }
 
 std::string lineFor(const Switch& cure, const frameworks::Target& target) {
@@ -54,7 +56,7 @@ Json Blame::toJson() const {
                        {"checks", checks}});
 }
 
-Blame blame(const frameworks::FailingProgram& reduced, const frameworks::FailingProgram& whole,
+Blame blame(const frameworks::FailingProgram& reduced, const Program& whole,
             frameworks::FrameworkClient& client) {
   Switches switches = frameworkOf(client.target()).switches(reduced.program, client);
   FrameworkOracle oracle(client);
@@ -71,7 +73,7 @@ Blame blame(const frameworks::FailingProgram& reduced, const frameworks::Failing
     if (cure == nullptr) cure = firstCure<Switch>({essential, switches.end()}, reduced.failure, tryWith);
     if (cure == nullptr) break;
     ++result.checks;
-    if (worksForUser(*cure, whole, oracle)) {
+    if (worksForUser(*cure, reduced, whole, oracle)) {
       result.workaround = lineFor(*cure, client.target());
       result.culprit = cure->culprit;
       result.cure = *cure;

@@ -24,7 +24,7 @@ struct Blame {
 
 // Turns off many switches at once, and bisects a group with which the failure of `reduced` is gone or
 // different. A switch counts only if `whole`, the user's own graph, then passes with it in a fresh process.
-Blame blame(const frameworks::FailingProgram& reduced, const frameworks::FailingProgram& whole,
+Blame blame(const frameworks::FailingProgram& reduced, const Program& whole,
             frameworks::FrameworkClient& client);
 
 }  // namespace reprokit::bisect

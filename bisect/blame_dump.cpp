@@ -37,7 +37,7 @@ DumpBlame blameDump(Graph graph, const frameworks::SubjectOptions& options) {
   if (!reproduction.failing) return result;
   result.failure = reproduction.failing->failure;
   if (result.failure->whileCompiling || isSteady(*reproduction.failing, checker)) {
-    result.blame = blame(*reproduction.failing, *reproduction.failing, *subject.client);
+    result.blame = blame(*reproduction.failing, reproduction.failing->program, *subject.client);
   } else {
     result.advice =
         "It fails only in some runs, so no switch can be shown to help. `reprokit minify` may still reduce "

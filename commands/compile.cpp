@@ -1,5 +1,7 @@
 #include "compiler/pipeline/compile.h"
 
+#include <algorithm>
+
 #include "commands/architecture.h"
 #include "commands/commands.h"
 #include "commands/compile_output.h"
@@ -8,6 +10,7 @@
 #include "commands/launch_check.h"
 #include "compiler/pipeline/given_inputs.h"
 #include "formats/safetensors.h"
+#include "program/kernel_nodes.h"
 #include "support/interrupt.h"
 #include "support/outputs.h"
 #include "support/stopwatch.h"
@@ -92,6 +95,20 @@ against::AgainstResult askFramework(const CompileFlags& flags, const Graph& grap
   return opinion;
 }
 
+CompileReport compileAroundKernels(const CompileFlags& flags, const Graph& graph,
+                                   const CompileOptions& options) {
+  if (std::ranges::none_of(graph.entry().nodes, launchesKernel)) return compile(graph, options);
+  const Program rest = against::withKernelResults(graph, {.subject = subjectOf(flags), .ours = options});
+  CompileOptions withResults = options;
+  withResults.inputs = rest.inputTensors();
+  CompileReport report = compile(rest.graph, withResults);
+  report.outputs.resize(std::min(report.outputs.size(), outputsOf(graph.entry(), graph.dialect).size()));
+  report.notes.emplace_back(
+      "the Triton kernels were interpreted, and are left out of the times; their operands are checked as "
+      "further outputs");
+  return report;
+}
+
 // Prints its text or adds to `json`. Returns whether the framework passes.
 bool findBlame(const CompileFlags& flags, const Graph& graph, Output output, Json& json) {
   const InterruptGuard interrupts;
@@ -131,7 +148,7 @@ bool run(const CompileFlags& flags, Output output) {
   options.onStage = [&](std::string_view stage) {
     progress.show(fmt::format("{} ... ({})", stage, formatSeconds(clock.seconds())));
   };
-  CompileReport report = compile(graph, options);
+  CompileReport report = compileAroundKernels(flags, graph, options);
   progress.clear();
   report.stages.insert(report.stages.begin(), {"read", readSeconds});
   if (report.firstResultSeconds) *report.firstResultSeconds += readSeconds;

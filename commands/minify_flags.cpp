@@ -24,7 +24,8 @@ std::vector<Option> MinifyFlags::after(std::vector<Option> own) {
       {"--test", &subject.test, "A command that exits non-zero on a failing candidate: 'python {}'",
        "COMMAND"},
       {"--match", &subject.match, "Count only failures with this text", "TEXT"},
-      {"-j,--jobs", &jobs, "How many checks to run at once", "N"},
+      {"-j,--jobs", &jobs, "How many checks to run at once; by default, one for each idle core, up to 4",
+       "N"},
       {"--time-limit", &minify.timeLimitSeconds,
        fmt::format("Settle for the best repro so far after this long; 0 for never (default: {})",
                    minify.timeLimitSeconds),
@@ -40,7 +41,9 @@ std::vector<Option> MinifyFlags::after(std::vector<Option> own) {
 minifier::MinifyOptions MinifyFlags::optionsShowingOn(ProgressLine& line) const {
   minifier::MinifyOptions options = minify;
   options.subject.trust = dump.reading.trust;
-  options.subject.workers.count = static_cast<int>(std::clamp<int64_t>(jobs, 0, INT32_MAX));
+  options.usesIdleCores = jobs == kNotGiven;
+  if (!options.usesIdleCores)
+    options.subject.workers.count = static_cast<int>(std::clamp<int64_t>(jobs, 0, INT32_MAX));
   options.onProgress = [&line](const minifier::Progress& progress) {
     line.show(fmt::format("{} left, {}, {:.0f} s: {}", sizeOf(progress), countOf(progress.checks, "check"),
                           progress.seconds, progress.step));

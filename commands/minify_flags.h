@@ -15,7 +15,8 @@ struct MinifyFlags {
 
   DumpOptions dump;
   minifier::MinifyOptions minify;
-  int64_t jobs = 1;
+  static constexpr int64_t kNotGiven = INT64_MIN;
+  int64_t jobs = kNotGiven;
   bool verbose = false;
 };
 

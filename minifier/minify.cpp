@@ -11,6 +11,8 @@
 #include "graph/nodes.h"
 #include "minifier/graph/reduce.h"
 #include "minifier/graph/reductions/private_parts.h"
+#include "minifier/graph/scout.h"
+#include "minifier/idle_room.h"
 #include "minifier/repro_files.h"
 #include "minifier/workspace.h"
 #include "program/values.h"
@@ -27,6 +29,9 @@ namespace {
 using frameworks::FailingProgram;
 using frameworks::Subject;
 using Status = MinifyResult::Status;
+
+// With fewer, the cores are busy with the whole graph and the fresh Pythons.
+constexpr int kJobsForScout = 3;
 
 // What decides a check's outcome. Options that only change the files written are not part of it, so a run
 // that asks for --keep-data can be repeated with it at no cost.
@@ -52,6 +57,11 @@ std::vector<FailingProgram> stepsBack(const FailingProgram& smallest,
   return steps;
 }
 
+std::string blameKey(const FailingProgram& reduced, const Program& whole) {
+  return fmt::format("{}\n{}\n{}", fingerprintOf(reduced.program), reduced.failure.signature,
+                     fingerprintOf(whole));
+}
+
 class Session {
  public:
   Session(Graph graph, const MinifyOptions& options)
@@ -66,8 +76,13 @@ class Session {
     result_.opsBefore = result_.opsAfter = countOps(subject_.program.graph);
     result_.inputBytes = subject_.program.inputBytes();
     showProgress("start");
-    startSubject(subject_, options_.subject, absolutePath(workspace_.scratchFolder()));
+    frameworks::SubjectOptions widened = options_.subject;
+    int& jobs = widened.workers.count;
+    if (options_.usesIdleCores && subject_.isFramework() && widened.workers.launcher.empty())
+      jobs = jobsThatFit(measureIdleRoom(), result_.inputBytes);
+    startSubject(subject_, widened, absolutePath(workspace_.scratchFolder()));
     if (subject_.isFramework()) result_.framework = subject_.client->version();
+    if (subject_.isFramework() && jobs > 1) subject_.client->prepareFreshRuns();
     for (const std::string& note : subject_.program.graph.notes) options_.onNews(note);
 
     SavedState saved = SavedState::load(workspace_.statePath());
@@ -76,13 +91,21 @@ class Session {
           fmt::format("starting over, since the earlier checks were made with {}", saved.checkedWith));
       saved = {};
     }
-    Checker<Program> checker(*subject_.oracle, options_.subject.workers.count, std::move(saved.outcomes));
+    Checker<Program> checker(*subject_.oracle, jobs, std::move(saved.outcomes));
     if (checker.checks() > 0)
       options_.onNews(fmt::format("resuming after {}", countOf(checker.checks(), "check")));
     // Until the replay is over, the repro on disk is better than the search's best.
     isReplaying_ = checker.checks() > 0 && pathExists(workspace_.pathOf("repro.json"));
     result_.checks = checker.checks();
+    std::optional<Scout> scout;
     checker.onChecked = [&](const Program& candidate, const Outcome& outcome) {
+      if (scout) {
+        OutcomeCache ahead = scout->stop();
+        scout.reset();
+        if (outcome.status == Outcome::Status::Fails && outcome.failure.whileCompiling &&
+            outcome.failure.matches == !options_.subject.match.empty())
+          checker.learn(std::move(ahead));
+      }
       result_.checks = checker.checks();
       isReplaying_ = false;
       SavedState{workspace_.run(), result_.framework, checker.cache()}.save(workspace_.statePath());
@@ -92,7 +115,12 @@ class Session {
       showProgress(step_);
     };
     showProgress("reproduce");
-    const frameworks::Reproduction reproduction = reproduce(subject_, options_.subject, checker);
+    const frameworks::Reproduction reproduction =
+        reproduce(subject_, options_.subject, checker, [&](const Program& whole) {
+          if (subject_.isFramework() && jobs >= kJobsForScout && checker.checks() == 0)
+            scout.emplace(whole, *subject_.oracle, *subject_.evaluator, jobs - 1,
+                          [this, whole](const GraphSearch& ahead) { blameEarly(ahead, whole); });
+        });
     result_.advice = reproduction.advice;
     result_.otherFailure = reproduction.otherFailure;
     if (reproduction.failing) reduceAndConfirm(*reproduction.failing, checker);
@@ -154,10 +182,24 @@ class Session {
     for (const FailingProgram& failing : fallbacks) {
       if (!options_.keepData && holdsPrivateValues(failing.program)) continue;
       // A fresh process spends most of its time importing, and the warm worker is idle meanwhile.
-      std::future<bisect::Blame> blamed = std::async(
-          std::launch::async, [&] { return findBlame(failing, original, search.flakiness().repetitions); });
+      std::future<bisect::Blame> blamed = std::async(std::launch::async, [&] {
+        // Beside the whole graph's first check, a good workaround may have lacked memory.
+        if (earlyBlame_.valid() && earlyBlameKey_ == blameKey(failing, original.program) &&
+            search.flakiness().repetitions == 1)
+          if (bisect::Blame early = earlyBlame_.get(); !early.workaround.empty()) return early;
+        return findBlame(failing, original.program, search.flakiness().repetitions);
+      });
       const std::optional<ScriptForm> form = confirmedForm(failing, search.flakiness().repetitions);
       if (!form) continue;
+      // Trying a workaround compiles the whole graph, and the repro need not wait for that. Until the end,
+      // it is written without the user's variables.
+      if (form->target.environment.empty() &&
+          blamed.wait_for(std::chrono::seconds(1)) != std::future_status::ready) {
+        write(failing, *form);
+        options_.onNews(fmt::format(
+            "the repro is confirmed and on disk after {:.0f} s; looking for a workaround", clock_.seconds()));
+        showProgress("workaround");
+      }
       result_.blame = blamed.get();
       result_.status = Status::Confirmed;
       return write(failing, *form);
@@ -186,10 +228,18 @@ class Session {
   }
 
   // No switch can be shown to help with a flaky failure, and each try with a hang takes the whole timeout.
-  bisect::Blame findBlame(const FailingProgram& failing, const FailingProgram& original,
-                          int repetitions) const {
+  bisect::Blame findBlame(const FailingProgram& failing, const Program& whole, int repetitions) const {
     if (!subject_.isFramework() || repetitions > 1 || failing.failure.kind == FailureKind::Hang) return {};
-    return bisect::blame(failing, original, *subject_.client);
+    return bisect::blame(failing, whole, *subject_.client);
+  }
+
+  void blameEarly(const GraphSearch& ahead, const Program& whole) {
+    const FailingProgram smallest{ahead.best(), ahead.failure()};
+    earlyBlameKey_ = blameKey(smallest, whole);
+    earlyBlame_ =
+        std::async(std::launch::async, [this, smallest, whole, runs = ahead.flakiness().repetitions] {
+          return findBlame(smallest, whole, runs);
+        });
   }
 
   bool confirm(const FailingProgram& failing, const ScriptForm& form, int repetitions) {
@@ -245,6 +295,9 @@ class Session {
 
   std::string_view step_;
   bool isReplaying_ = false;
+  // For the program with which the scout ended.
+  std::string earlyBlameKey_;
+  std::future<bisect::Blame> earlyBlame_;
 };
 
 }  // namespace

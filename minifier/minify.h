@@ -29,6 +29,8 @@ struct MinifyOptions {
   std::string outputFolder;
   bool keepNames = false;
   bool keepData = false;
+  // A framework on this machine gets as many workers as the machine has room for, whatever `subject` says.
+  bool usesIdleCores = false;
   // The search then settles for what it has, makes that public and confirms it. 0 means never.
   double timeLimitSeconds = 0;
   std::function<void(const Progress&)> onProgress = [](const Progress&) {};

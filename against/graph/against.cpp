@@ -6,6 +6,7 @@
 #include "against/graph/divergence.h"
 #include "against/graph/variants.h"
 #include "compiler/lowering/lower.h"
+#include "program/kernel_nodes.h"
 #include "program/open_orders.h"
 #include "program/prepare.h"
 #include "support/text.h"
@@ -36,7 +37,6 @@ class SecondOpinion {
         program_(subject_.program),
         framework_(*subject_.client),
         theirs_(options.framework == "eager" ? framework_.eager() : framework_.compiled()),
-        ours_(ourCompiler(options.ours)),
         reference_(options.ours.target) {}
 
   AgainstResult run() {
@@ -53,11 +53,13 @@ class SecondOpinion {
   void prepareProgram() {
     for (const std::string& note : program_.graph.notes)
       if (std::ranges::count(graph_.notes, note) == 0) opinion_.notes.push_back(note);
-    for (const Port& port : lower(program_.graph).inputs)
+    if (!subject_.launches.empty()) reference_.kernels.emplace(program_, subject_.launches);
+    ours_ = ourCompiler(options_.ours, reference_.kernels);
+    for (const Port& port : lower(withIdleKernels(program_.graph)).inputs)
       if (port.position < 0)
         throw UnsupportedError(
             graph_.location, "the dump lacks the weight {}, and the framework would draw another", port.name);
-    inferTypes(program_.graph);
+    inferTypesAroundKernels(program_.graph);
     flattenOutputs(program_);
     ownOutputs_ = program_.outputs().size();
     if (const int64_t count = fixOpenOrders(program_); count > 0)
@@ -174,6 +176,8 @@ class SecondOpinion {
   }
 
   Verdict decide() {
+    // No compiler is to blame for what an unsound kernel does, for which this throws.
+    if (reference_.kernels) resultsOf(ours_);
     const std::optional<Results> theirs = resultsOf(theirs_);
     if (!theirs) {
       // Inductor is not to blame for a graph that PyTorch cannot run at all, for which this throws.
@@ -228,6 +232,23 @@ class SecondOpinion {
 };
 
 }  // namespace
+
+Program withKernelResults(const Graph& graph, AgainstOptions options) {
+  options.framework = "eager";
+  const frameworks::Subject subject = startFramework(graph, options);
+  Program program = subject.program;
+  inferTypesAroundKernels(program.graph);
+  const GraphKernels kernels(program, subject.launches);
+  const Computation& entry = program.entry();
+  std::vector<NodeId> operands;
+  for (NodeId id = 0; id < std::ssize(entry.nodes); ++id)
+    if (launchesKernel(entry.nodes[id]))
+      std::ranges::copy_if(computedOperands(entry, id), std::back_inserter(operands),
+                           [&](NodeId operand) { return isObservable(entry, entry.nodes[operand]); });
+  const Side ours = ourCompiler(options.ours, std::nullopt);
+  return kernels.interpreted(withOutputs(program, operands), triton::Rounding::AsDeclared,
+                             [&](const Program& part) { return std::get<Results>(ours.run(part)).outputs; });
+}
 
 AgainstResult ask(const Graph& graph, const AgainstOptions& options) {
   try {

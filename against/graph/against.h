@@ -94,4 +94,8 @@ struct AgainstResult {
 // Throws InputError if the framework is not the graph's, and MachineError if it cannot be started.
 AgainstResult ask(const Graph& graph, const AgainstOptions& options);
 
+// For a graph that launches the user's Triton kernels: the rest of it, with what the interpreter gives for
+// them as further inputs, and their operands as further outputs. The user's Triton makes their IR.
+Program withKernelResults(const Graph& graph, AgainstOptions options);
+
 }  // namespace reprokit::against

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "against/graph/kernels.h"
 #include "graph/nodes.h"
 #include "program/edits.h"
 #include "support/text.h"
@@ -70,7 +71,7 @@ NodeId bestSuspect(const Edges& edges, const std::vector<NodeId>& suspects) {
 bool isObservable(const Computation& computation, const Node& node) {
   if (node.kind != Node::Kind::Op || !node.type.isStaticTensor()) return false;
   const std::optional<int64_t> index = projectedIndex(computation, node);
-  if (!index) return !contains(baseNameOf(node.op), "empty");
+  if (!index) return !isUninitialised(computation, node);
   const Node& source = computation.nodes[node.arguments[0].node()];
   const std::string& op = source.op;
   // For 16-bit operands this kernel takes a coarse exponential, which shows in its f32 log-sum-exp.

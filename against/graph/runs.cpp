@@ -36,7 +36,23 @@ Comparison ReferenceResults::judge(const Tensor& actual, ResultPlace place) cons
 Results ReferenceResults::rounded() const { return splitAt(outputCount, references.rounded); }
 Results ReferenceResults::exact() const { return splitAt(outputCount, references.exact); }
 
+// Each run gives the kernels its own operands, so that the rounding before a kernel counts behind it too.
+ReferenceResults ReferenceRunner::answersWithKernels(const Program& program) {
+  using enum triton::Rounding;
+  const auto answersIf = [this, program](triton::Rounding rounding) {
+    return answersFor(kernels.value().interpreted(program, rounding, [&](const Program& part) {
+      const ReferenceResults answers = answersFor(part);
+      return (rounding == Exact ? answers.exact() : answers.rounded()).outputs;
+    }));
+  };
+  ReferenceResults answers = answersIf(AsDeclared);
+  answers.references.exact = answersIf(Exact).references.exact;
+  answers.references.allow([answersIf] { return answersIf(Otherwise).references.rounded; });
+  return answers;
+}
+
 ReferenceResults ReferenceRunner::answersFor(const Program& program) {
+  if (hasKernels(program)) return answersWithKernels(program);
   const LoweredGraph lowered = lower(program.graph);
   const std::vector<Tensor> inputs = program.inputTensors();
   Arguments arguments(lowered, inputs, "the inputs", 0);
@@ -70,7 +86,7 @@ Run FrameworkRunner::run(const Program& program, bool compiled) {
   return splitAt(program.outputs().size(), execution.tensors);
 }
 
-Side ourCompiler(CompileOptions options) {
+Side ourCompiler(CompileOptions options, const std::optional<GraphKernels>& kernels) {
   options = {.target = options.target,
              .capability = options.capability,
              .check = false,
@@ -79,12 +95,17 @@ Side ourCompiler(CompileOptions options) {
              .tf32 = options.tf32,
              .keepOutputs = true,
              .loopSeconds = options.loopSeconds};
-  return {"reprokit", [options](const Program& program) -> Run {
-            CompileOptions withInputs = options;
-            withInputs.inputs = program.inputTensors();
-            CompileReport report = compile(program.graph, withInputs);
-            addUnwrittenInputs(report.mutatedInputs, program, withInputs.inputs);
-            return Results{std::move(report.outputs), std::move(report.mutatedInputs)};
+  const auto run = [options](const Program& program) {
+    CompileOptions withInputs = options;
+    withInputs.inputs = program.inputTensors();
+    CompileReport report = compile(program.graph, withInputs);
+    addUnwrittenInputs(report.mutatedInputs, program, withInputs.inputs);
+    return Results{std::move(report.outputs), std::move(report.mutatedInputs)};
+  };
+  return {"reprokit", [run, kernels](const Program& program) -> Run {
+            if (!hasKernels(program)) return run(program);
+            return run(kernels.value().interpreted(program, triton::Rounding::AsDeclared,
+                                                   [&](const Program& part) { return run(part).outputs; }));
           }};
 }
 

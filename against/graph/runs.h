@@ -4,6 +4,7 @@
 #include <memory>
 #include <variant>
 
+#include "against/graph/kernels.h"
 #include "compiler/pipeline/checking.h"
 #include "compiler/pipeline/compile.h"
 #include "compiler/runtime/device.h"
@@ -53,8 +54,12 @@ class ReferenceRunner {
   // Whether the rounded run cuts the operands of f32 products to TF32.
   bool allowsTf32 = false;
   double loopSeconds = CompileOptions().loopSeconds;
+  // For a program that launches Triton kernels.
+  std::optional<GraphKernels> kernels;
 
  private:
+  ReferenceResults answersWithKernels(const Program& program);
+
   CompileTarget target_;
   std::unique_ptr<runtime::Device> device_;
 };
@@ -79,6 +84,6 @@ class FrameworkRunner {
   bool ranOnGpu_ = false;
 };
 
-Side ourCompiler(CompileOptions options);
+Side ourCompiler(CompileOptions options, const std::optional<GraphKernels>& kernels);
 
 }  // namespace reprokit::against

@@ -6,6 +6,7 @@
 #include "graph/nodes.h"
 #include "program/inlining.h"
 #include "program/interpreter.h"
+#include "program/kernel_nodes.h"
 #include "program/open_results.h"
 #include "support/text.h"
 
@@ -28,7 +29,7 @@ void moveLastBehind(Computation& computation, NodeId earlier) {
 // The entry's ops that draw random numbers, themselves or in a computation that they call.
 std::vector<NodeId> randomOps(const Graph& graph) {
   NodePlaces drawing;
-  for (const prims::Origin& origin : lower(graph).randomNodes)
+  for (const prims::Origin& origin : lower(withIdleKernels(graph)).randomNodes)
     drawing.emplace(origin.computation, origin.node);
   // Inductor's own ops take a seed, which eager PyTorch ignores.
   for (int index = 0; index < std::ssize(graph.computations); ++index)
@@ -112,7 +113,8 @@ Program withOutputs(Program program, const std::vector<NodeId>& nodes) {
 }
 
 NodeId opBehind(const Computation& computation, NodeId node) {
-  while (projectedIndex(computation, computation.nodes[node]))
+  while (projectedIndex(computation, computation.nodes[node]) ||
+         kernelResultOf(computation, computation.nodes[node]))
     node = computation.nodes[node].arguments[0].node();
   return node;
 }

@@ -77,6 +77,8 @@ void Ablation::blame(Layer layer, std::string reason) {
   onLayer_();
 }
 
+bool Ablation::hasTimeLeft() const { return sinceLayer_.seconds() <= kSearchSeconds; }
+
 bool Ablation::findCure(const std::string& what, const std::vector<Change>& changes, const Change& given) {
   if (verdict_.workaround || changes.empty()) return verdict_.workaround.has_value();
   const auto withGiven = [&](std::span<const Change> group) {
@@ -86,10 +88,10 @@ bool Ablation::findCure(const std::string& what, const std::vector<Change>& chan
   };
   // Once the time is up every group seems to fail, which ends the search.
   const auto tryWith = [&](std::span<const Change> group) {
-    const bool isLate = changes.size() > 1 && sinceLayer_.seconds() > kSearchSeconds;
+    const bool isLate = changes.size() > 1 && !hasTimeLeft();
     return isLate ? Outcome{Outcome::Status::Fails, failure_} : check(withGiven(group));
   };
-  const bool wasLate = changes.size() > 1 && sinceLayer_.seconds() > kSearchSeconds;
+  const bool wasLate = changes.size() > 1 && !hasTimeLeft();
   const std::vector<Change> cure = fewestCures<Change>(changes, failure_, tryWith);
   // A failure that comes and goes would make any change look like the cure.
   const bool holds =
@@ -100,7 +102,7 @@ bool Ablation::findCure(const std::string& what, const std::vector<Change>& chan
     outcome = cure.empty() ? describe(tryWith(changes)) : "passes only now and then";
   if (holds && changes.size() > 1)
     outcome = cure.size() == 1 ? "passes with one" : "passes with several together";
-  if (!holds && changes.size() > 1 && sinceLayer_.seconds() > kSearchSeconds)
+  if (!holds && changes.size() > 1 && !hasTimeLeft())
     outcome = wasLate ? "there was no time" : "none helped before the time was up";
   verdict_.tried.push_back(
       {changes.size() > 1 ? fmt::format("{} ({} tried)", what, changes.size()) : what, outcome});
@@ -115,7 +117,7 @@ void Ablation::findLine() {
   size_t passing = 0;
   size_t failing = listed->items().size();
   while (failing - passing > 1) {
-    if (sinceLayer_.seconds() > kSearchSeconds) return;
+    if (!hasTimeLeft()) return;
     const size_t middle = (passing + failing) / 2;
     (withFirst(middle).shows(failure_) ? failing : passing) = middle;
   }

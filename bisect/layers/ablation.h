@@ -31,9 +31,13 @@ class Ablation {
   bool failsWith(const std::string& what, const Change& change) {
     return attempt(what, change).shows(failure_);
   }
+  // The same, left out of the verdict.
+  Outcome outcomeWith(const Change& change) { return check({change}); }
   Json ask(std::string_view action, const Change& change = {});
   void blame(Layer layer, std::string reason);
 
+  // For workarounds that take many replays.
+  bool hasTimeLeft() const;
   // Makes the first of `changes` that cures the failure the workaround, or else the fewest that do so
   // together. They are tried in groups, each along with `given`. Returns whether there is a workaround now.
   bool findCure(const std::string& what, const std::vector<Change>& changes, const Change& given = {});

@@ -1,5 +1,7 @@
 #include "bisect/layers/kernel_switches.h"
 
+#include <bit>
+
 #include "support/regex.h"
 #include "support/text.h"
 
@@ -28,6 +30,7 @@ class Switches {
     for (const Pass& pass : kNarrowPasses) addPass(pass);
     for (const int warps : {4, 8, 16, 32, 2, 1})
       if (warps != launch_.warps) addOption("num_warps", warps, "");
+    addBlockSizes();
     add("Without assuming alignment", "",
         {.text =
              "Name all parameters in do_not_specialize_on_alignment, in the @triton.jit of " + launch_.kernel,
@@ -58,6 +61,34 @@ class Switches {
          .edit = Json::object({{"options", Json::object({{name, value}})}})});
   }
 
+  void addBlockSizes() {
+    static const Regex kName("(?i:block|tile|chunk)|^B[A-Z]$");
+    for (const auto& [name, size] : launch_.constants) {
+      if (size < 2 || !std::has_single_bit(static_cast<uint64_t>(size)) || !RE2::PartialMatch(name, kName))
+        continue;
+      // The recorder sees the grid's sizes, and not how they follow from the block's.
+      for (const int64_t other : {size / 2, size * 2})
+        for (int64_t axis = 0; axis <= std::ssize(launch_.grid) && !launch_.grid.empty(); ++axis)
+          addBlockSize(name, size, other, axis);
+    }
+  }
+
+  // With an axis past the last, the grid stays.
+  void addBlockSize(const std::string& name, int64_t size, int64_t other, int64_t axis) {
+    const char* how = other < size ? "Halve" : "Double";
+    const std::string grid =
+        axis == std::ssize(launch_.grid)
+            ? ""
+            : fmt::format(", with {} as many programs on axis {}", other < size ? "twice" : "half", axis);
+    const Json resized = Json::object({{"name", name}, {"from", size}, {"to", other}, {"axis", axis}});
+    switches_.push_back(
+        {"Halving or doubling a block size",
+         {.text = fmt::format("Pass {}={} to the launch of {}{}", name, other, launch_.kernel, grid),
+          .publicText = fmt::format("{} a block size of {}{}", how, size, grid),
+          .edit = Json::object({{"resized", resized}})},
+         true});
+  }
+
   void addSetting(std::string what, std::string_view op, const std::string& python) {
     add(std::move(what), op, {.text = "Run this first: " + python, .python = python});
   }
@@ -85,6 +116,12 @@ class Switches {
 
 std::vector<KernelSwitch> switchesFor(const job::CapturedLaunch& launch, const ttir::Module* module) {
   return Switches(launch, module).list();
+}
+
+std::vector<KernelSwitch> switchesForAllKernels() {
+  std::vector<KernelSwitch> switches = switchesFor({.state = job::CapturedLaunch::State::Started}, nullptr);
+  std::erase_if(switches, [](const KernelSwitch& each) { return each.change.python.empty(); });
+  return switches;
 }
 
 std::optional<job::SourceLine> findOverwideAccess(const triton::Examination& examination,

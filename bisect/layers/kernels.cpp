@@ -22,8 +22,6 @@ using triton::FindingKind;
 using triton::ResultCheck;
 using triton::Severity;
 
-constexpr double kSecondsForOneLaunch = 10;
-constexpr double kSecondsForAllLaunches = 60;
 constexpr double kSecondsForWorkarounds = 300;
 // CUDA's other errors may be the machine's.
 constexpr const char* kKernelFault =
@@ -38,11 +36,6 @@ struct JobLaunch {
   const JobProcess* process;
   CapturedLaunch captured;
 };
-
-bool canFault(const Finding& finding) {
-  return finding.leavesStorage || finding.kind == FindingKind::Misaligned ||
-         finding.kind == FindingKind::Assertion;
-}
 
 std::string mendFor(FindingKind kind) {
   switch (kind) {
@@ -181,14 +174,32 @@ class KernelInvestigation : public Investigation {
     }
   }
 
+  // Whether the last replay is sound, and has the results that the job's own sizes and grid should give.
+  bool computesTheSame(const JobLaunch& launch, const std::shared_ptr<const ttir::Module>& module) {
+    const std::unique_ptr<Examination> resized = module ? examine(results_) : nullptr;
+    if (!resized || !resized->doubt().empty() || !resized->gaps().empty()) return false;
+    triton::Launch original = resized->launch();
+    original.module = module;
+    std::ranges::copy(launch.captured.grid, original.grid.begin());
+    try {
+      triton::checkArguments(original);
+      Examination examination(std::move(original), kSecondsForOneLaunch);
+      return judgeReplay(examination).verdict == ResultCheck::Verdict::Match && examination.gaps().empty();
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
   // `describe` says how a replay that has run to its end fails; it gives "" if it does not.
-  void findWorkaround(const JobLaunch& launch, const ttir::Module* module,
+  void findWorkaround(const JobLaunch& launch, const std::shared_ptr<const ttir::Module>& module,
                       const std::function<std::string(const Outcome&)>& describe) {
     const Stopwatch clock;
-    for (KernelSwitch& each : switchesFor(launch.captured, module)) {
+    for (KernelSwitch& each : switchesFor(launch.captured, module.get())) {
       if (clock.seconds() > kSecondsForWorkarounds) break;
       const Outcome outcome = replay(launch, {each.change});
-      const std::string failure = outcome.passes() ? describe(outcome) : "fails";
+      std::string failure = outcome.passes() ? describe(outcome) : "fails";
+      if (each.changesSize && (!failure.empty() || !computesTheSame(launch, module))) failure = "none helps";
+      if (verdict_.tried.back().what == each.what) verdict_.tried.pop_back();
       verdict_.tried.push_back({each.what, failure.empty() ? "passes" : failure});
       if (!failure.empty()) continue;
       verdict_.workaround = std::move(each.change);
@@ -197,7 +208,7 @@ class KernelInvestigation : public Investigation {
   }
 
   void findRightResults(const JobLaunch& launch, Examination& examination) {
-    findWorkaround(launch, examination.launch().module.get(), [&](const Outcome&) {
+    findWorkaround(launch, examination.launch().module, [&](const Outcome&) {
       const ResultCheck::Verdict results = judgeReplay(examination).verdict;
       return results == ResultCheck::Verdict::Match      ? ""
              : results == ResultCheck::Verdict::Mismatch ? "gives a wrong result"
@@ -241,7 +252,7 @@ class KernelInvestigation : public Investigation {
         isRegularFile(results_ + "/kernel.ttir")
             ? triton::readModuleAt(Location::inFile(results_ + "/kernel.ttir"))
             : nullptr;
-    findWorkaround(launch, module.get(), [&](const Outcome& passed) {
+    findWorkaround(launch, module, [&](const Outcome& passed) {
       const auto examination = passed.failure.hints.find("launched") != nullptr ? examine(results_) : nullptr;
       const auto results = examination ? examination->judgeResultsOf(examination->launch()) : std::nullopt;
       return results && results->verdict == ResultCheck::Verdict::Mismatch ? "gives a wrong result" : "";
@@ -393,6 +404,13 @@ class KernelInvestigation : public Investigation {
 
 }  // namespace
 
+bool isKernelFault(const Failure& failure) { return RE2::PartialMatch(failure.message, Regex(kKernelFault)); }
+
+bool canFault(const Finding& finding) {
+  return finding.leavesStorage || finding.kind == FindingKind::Misaligned ||
+         finding.kind == FindingKind::Assertion;
+}
+
 bool isFailureOfPasses(const Failure& failure) {
   return failure.kind == FailureKind::Crash || failure.message.starts_with("PTXASError") ||
          contains(failure.message, "PassManager::run failed");
@@ -407,8 +425,7 @@ bool examineKernelFailure(const JobEvidence& evidence, const DiagnosisOptions& o
 }
 
 bool blameUnsoundKernel(Ablation& ablation) {
-  const bool isFault = RE2::PartialMatch(ablation.failure().message, Regex(kKernelFault));
-  if (!isFault && ablation.failure().kind != FailureKind::Accuracy) return false;
+  if (!isKernelFault(ablation.failure()) && ablation.failure().kind != FailureKind::Accuracy) return false;
   ablation.ask("launches");
   const Stopwatch clock;
   for (const CapturedLaunch& launch : job::readLaunches({.records = ablation.replayer().folder()})) {

@@ -3,8 +3,16 @@
 
 #include "bisect/layers/ablation.h"
 #include "bisect/layers/diagnose.h"
+#include "triton/finding.h"
 
 namespace reprokit::bisect {
+
+constexpr double kSecondsForOneLaunch = 10;
+constexpr double kSecondsForAllLaunches = 60;
+
+// Whether it is an error of CUDA's that a kernel causes, and a finding that could cause one.
+bool isKernelFault(const Failure& failure);
+bool canFault(const triton::Finding& finding);
 
 // Of a failure while Triton compiles. Other errors are about the kernel's Python, resources or arguments.
 bool isFailureOfPasses(const Failure& failure);

@@ -1,6 +1,7 @@
 #include "bisect/layers/replayer.h"
 
 #include <algorithm>
+#include <map>
 
 #include "formats/dump.h"
 #include "formats/safetensors.h"
@@ -44,15 +45,17 @@ std::string joinedFlags(std::string flags) {
 
 Json mergedChanges(const std::vector<Change>& changes, std::string xlaFlags) {
   Json merged = Json::object({{"options", Json::object()}});
-  Json disabled = Json::array();
+  // These edits add up.
+  std::map<std::string, Json> lists{{"disable", Json::array()}, {"tabulate", Json::array()}};
   std::string python;
   for (const Change& change : changes) {
     python += change.python + "\n";
     xlaFlags += " " + change.xlaFlags;
     for (const auto& [key, value] : change.edit.members())
-      key == "disable" ? disabled.push(value) : merged.set(key, value);
+      lists.contains(key) ? lists[key].push(value) : merged.set(key, value);
   }
-  merged.set("disable", disabled).set("python", python);
+  for (const auto& [key, list] : lists) merged.set(key, list);
+  merged.set("python", python);
   return merged.set("env", Json::object({{"XLA_FLAGS", trim(joinedFlags(xlaFlags))}}));
 }
 

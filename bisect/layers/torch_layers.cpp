@@ -2,8 +2,11 @@
 #include <algorithm>
 
 #include "bisect/layers/ablation.h"
+#include "bisect/layers/flex_functions.h"
+#include "bisect/layers/inductor_kernels.h"
 #include "bisect/layers/kernels.h"
 #include "frameworks/switches.h"
+#include "support/regex.h"
 #include "support/text.h"
 
 namespace reprokit::bisect {
@@ -76,6 +79,7 @@ class TorchAblation {
     const Json* raised = ablation_.failure().hints.find("error");
     const bool isInternal =
         raised != nullptr && job::RaisedError::from(*raised).qualifiedType.starts_with("torch._inductor.");
+    if (verdict_.replayed) verdict_.replayed->failsUncompiled = !outcome.passes();
     if (outcome.passes() || (isInternal && !outcome.shows(ablation_.failure()))) return false;
     const Json* described = outcome.failure.hints.find("error");
     const job::RaisedError error =
@@ -217,13 +221,16 @@ class TorchAblation {
                              "the job's own backend.");
     const bool isTritons = contains(ablation_.failure().message, "PassManager::run failed") ||
                            contains(ablation_.failure().message, "PTXAS");
-    ablation_.blame(
-        isTritons ? Layer::Triton : Layer::Inductor,
-        "The failure does not show with Dynamo and AOTAutograd, and does once Inductor compiles the call.");
+    if (!blameInductorsKernel(ablation_))
+      ablation_.blame(
+          isTritons ? Layer::Triton : Layer::Inductor,
+          "The failure does not show with Dynamo and AOTAutograd, and does once Inductor compiles the call.");
     ablation_.ask("run", editing("", "record_graphs", true));
     verdict_.graphs = job::rankedGraphs(ablation_.replayer().folder());
+    if (rewriteFlexFunctions(ablation_)) return;
     findLine();
-    if (!tryInductorSettings() && how("mode") != "default") ablation_.tryCure(passing("mode", "default"));
+    if (!tryInductorSettings() && verdict_.layer == Layer::Triton) tryTritonSwitches(ablation_);
+    if (how("mode") != "default") ablation_.tryCure(passing("mode", "default"));
   }
 
   // An error that Dynamo raises has its line already.
@@ -236,6 +243,7 @@ class TorchAblation {
     for (const std::string& assignment : assignments)
       changes.push_back(setting(
           fmt::format("import {}; {}", assignment.substr(0, assignment.find(".config.")), assignment)));
+    if (changes.empty()) return false;
     // Releases differ in the settings that they have.
     Json statements = Json::array();
     for (const Change& change : changes) statements.push(change.python);
@@ -248,11 +256,16 @@ class TorchAblation {
   }
 
   bool tryInductorSettings() {
+    // These often break Triton's code. In a group, each would cost a search for the one that did.
+    static const Regex kFragile("constant_and_index_propagation|use_post_grad_passes");
+    const bool usesTriton = ablation_.site().onGpu || verdict_.graphsCall("triton_kernel_wrapper");
     std::vector<Change> changes;
+    std::vector<Change> fragile;
     for (const frameworks::Switch& each :
          frameworks::inductorSwitches(ablation_.site().onGpu ? "cuda" : "cpu"))
-      changes.push_back(setting(each.python));
-    return trySettings(kInductorSettings, std::move(changes));
+      (usesTriton && RE2::PartialMatch(each.python, kFragile) ? fragile : changes)
+          .push_back(setting(each.python));
+    return trySettings(kInductorSettings, std::move(changes)) || trySettings({}, std::move(fragile));
   }
 
   bool tryAllowingGraphBreaks() {

@@ -1,7 +1,9 @@
 #include "bisect/layers/verdict.h"
 
+#include <algorithm>
 #include <array>
 
+#include "support/files.h"
 #include "support/text.h"
 
 namespace reprokit::bisect {
@@ -19,9 +21,19 @@ std::string_view nameOf(Layer layer) {
 
 bool JobVerdict::callsForGraphRepro() const {
   if (kind == Trouble::Recompile || (replayed && replayed->site->framework == "triton")) return false;
+  // These run the user's own functions, which only a program can hold under other names.
+  if (replayed && layer != Layer::Unknown &&
+      (graphsCall("flex_attention") || graphsCall("triton_kernel_wrapper")))
+    return false;
   // What AOTAutograd gets wrong is already in the graphs that it makes, and their eager run shows it too.
   if (layer == Layer::Aot) return kind == Trouble::Error;
   return layer == Layer::Unknown || layer == Layer::Inductor || layer == Layer::Triton || layer == Layer::Xla;
+}
+
+bool JobVerdict::graphsCall(std::string_view op) const {
+  return std::ranges::any_of(graphs, [&](const job::RecordedGraph& graph) {
+    return contains(readFileIfPresent(graph.path).value_or(""), fmt::format("higher_order.{}", op));
+  });
 }
 
 Json JobVerdict::toJson() const {

@@ -56,11 +56,15 @@ struct ReplayedFailure {
   std::vector<Json> calls;
   bool repeatsLast = false;
   Failure failure;
+  // In another way.
+  bool failsUncompiled = false;
 };
 
 struct JobVerdict {
   // Whether a graph that was handed to the compiler can show the failure.
   bool callsForGraphRepro() const;
+  // Whether one of `graphs` calls that op of torch.ops.higher_order, or one whose name begins so.
+  bool graphsCall(std::string_view op) const;
   Json toJson() const;
 
   Trouble kind = Trouble::None;

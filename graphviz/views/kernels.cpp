@@ -23,6 +23,9 @@ Type typeOf(const KernelSummary& step) {
 // As op_family.cpp knows it, where a plain "scan" is a loop.
 std::string kindOf(const KernelSummary& step) {
   if (step.pattern == "scan") return "prefix_scan";
+  if (step.pattern.ends_with("gradient")) return "attention_gradient";
+  if (step.pattern == "grouped product") return "grouped_mm";
+  if (step.pattern.starts_with("digit")) return "sort";
   return step.pattern.empty() ? step.label : step.pattern;
 }
 

@@ -25,6 +25,9 @@ using Proposal = GraphSearch::Proposal;
 // candidate is a window around a few suspects, since small candidates are cheap to compile.
 void localize(GraphSearch& search);
 
+// The first op of each kind, with the ops before it. Nothing unless that is a small part of the program.
+std::optional<Program> withOneOfEachOp(const Program& program, Evaluator& evaluator);
+
 // These two look for the smallest sizes at which the failure still shows.
 // Most bugs do not care about sizes, and then one check is enough.
 void shrinkAllShapesAtOnce(GraphSearch& search);

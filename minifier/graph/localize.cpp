@@ -15,6 +15,8 @@ constexpr int kHintReach = 4;
 constexpr size_t kMostHints = 3;
 // Below this, the one-by-one reductions are as cheap.
 constexpr size_t kFewOps = 4;
+// One op of each kind is tried first in a graph that is this many times as large.
+constexpr size_t kRepetitive = 4;
 constexpr double kMentionBoost = 4;
 // The last op of a bug often reads an unusual one, rather than being one.
 constexpr double kInheritedWeight = 0.5;
@@ -163,6 +165,14 @@ bool bisect(GraphSearch& search, Suspects& suspects, int reach) {
   return true;
 }
 
+Suspects firstOfEachKind(const Computation& entry) {
+  std::set<std::string> kinds;
+  Suspects firsts;
+  for (const NodeId id : opsOf(entry))
+    if (kinds.insert(entry.nodes[id].op).second) firsts.push_back({entry.nodes[id].name, 1});
+  return firsts;
+}
+
 // Tries the op alone, then with more and more of its nearest ancestors.
 void growFrom(GraphSearch& search, const Suspect& last) {
   const Computation& entry = search.best().entry();
@@ -177,10 +187,25 @@ void growFrom(GraphSearch& search, const Suspect& last) {
 
 }  // namespace
 
+std::optional<Program> withOneOfEachOp(const Program& program, Evaluator& evaluator) {
+  const Computation& entry = program.entry();
+  const std::vector<NodeId> ops = windowAround(entry, firstOfEachKind(entry), kReaches[0]);
+  if (kRepetitive * std::set(ops.begin(), ops.end()).size() > opsOf(entry).size()) return std::nullopt;
+  return keepOnly(program, ops, NewOutputs::Boundary, evaluator);
+}
+
 void localize(GraphSearch& search) {
   if (opsOf(search.best().entry()).size() <= kFewOps) return;
   Suspects suspects = weigh(search.best(), search.failure());
   followHints(search);
+  // A wrong result has its cone, which says more.
+  if (search.failure().kind != FailureKind::Accuracy &&
+      search.adoptFirst({[&] { return withOneOfEachOp(search.best(), search.evaluator()); }})) {
+    // What fails wherever it occurs often needs nothing around it.
+    Suspects firsts = firstOfEachKind(search.best().entry());
+    bisect(search, firsts, 0);
+    suspects = weigh(search.best(), search.failure());
+  }
 
   const Computation& entry = search.best().entry();
   std::vector<NodeId> possible = smallestWrongCone(search.best(), search.failure());

@@ -67,17 +67,14 @@ void simplifyDetails(GraphSearch& search, const OnStep& onStep) {
 }  // namespace
 
 bool reduce(GraphSearch& search, const OnStep& onStep) {
-  // Runs of the whole model are dear, so most of the measuring waits until it is small. An error in the
+  // Runs of the whole model are dear, so the measuring waits until it is small. An error in the
   // compiler rarely comes and goes, and each run of a hang takes the whole timeout.
   const bool likelySteady = search.failure().whileCompiling || search.failure().kind == FailureKind::Hang;
-  onStep("repeat");
-  if (!likelySteady && !search.repeat(kFewRuns)) return false;
   onStep("localize");
   localize(search);
-  const int repetitionsSoFar = search.flakiness().repetitions;
   onStep("repeat");
   if (!search.repeat(likelySteady ? kFewRuns : kRunsOfRuntimeFailure)) return false;
-  if (search.flakiness().repetitions > repetitionsSoFar) localize(search);
+  if (search.flakiness().repetitions > 1) localize(search);
 
   applyAll(search, kStructure, onStep);
   for (bool changed = true; changed;) {

@@ -25,7 +25,7 @@ Json linesOf(const bisect::JobVerdict& verdict) {
 }  // namespace
 
 ProgramTask ProgramTask::of(const bisect::JobVerdict& verdict, const std::string& folder) {
-  const auto& [process, site, calls, repeatsLast, failure] = *verdict.replayed;
+  const auto& [process, site, calls, repeatsLast, failure, failsUncompiled] = *verdict.replayed;
   const frameworks::WorkerSetup setup =
       bisect::replaySetup(*process, site->framework, absolutePath(folder + "/program"));
   ProgramTask task{.folder = folder,
@@ -52,6 +52,7 @@ ProgramTask ProgramTask::of(const bisect::JobVerdict& verdict, const std::string
                     {"options", backend.empty() ? Json::object() : Json::object({{"backend", backend}})},
                     {"judges", failure.kind == FailureKind::Accuracy},
                     {"seeks_nan", failure.signature == "NaN"},
+                    {"fails_uncompiled", failsUncompiled},
                     {"stage", failure.hints.at("stage")},
                     {"message", error != nullptr ? error->at("message") : Json("")},
                     {"lines", linesOf(verdict)}});

@@ -87,7 +87,12 @@ Outcome ProgramWorker::outcomeOfError(const Json& reply) const {
   }
   std::set<std::string, std::less<>> names(task_.words.begin(), task_.words.end());
   for (const Json& name : reply.at("names").items()) names.insert(name.asString());
-  const bool isSame = task_.failure.kind == FailureKind::Error &&
+  // A bare `assert` has no message to go by.
+  const Json* first = task_.failure.hints.find("error");
+  const Json* origin = first != nullptr ? first->find("origin") : nullptr;
+  const bool isElsewhere =
+      origin != nullptr && task_.failure.message == error.type && *origin != reply.at("error").at("origin");
+  const bool isSame = !isElsewhere && task_.failure.kind == FailureKind::Error &&
                       task_.failure.message.starts_with(error.type) &&
                       isSameError(failure.message, task_.failure.message, names) &&
                       (!task_.isLaunch() || failedPassIn(reply) == failedPassIn(task_.failure.hints));

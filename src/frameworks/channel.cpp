@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 
 #include "support/interrupt.h"
 #include "support/stopwatch.h"
@@ -42,11 +43,14 @@ Channel::~Channel() {
         return true;
     return false;
   };
-  shutdown(socket_.number(), SHUT_WR);
-  if (endsWithin(kExitGraceSeconds / 4) && child_->endsWithin(kExitGraceSeconds / 4)) return;
+  hangUp();
+  const bool hasEnded = endsWithin(kExitGraceSeconds / 4);
+  if (!child_ || (hasEnded && child_->endsWithin(kExitGraceSeconds / 4))) return;
   child_->send(SIGTERM);
   endsWithin(kExitGraceSeconds);
 }
+
+void Channel::hangUp() const { shutdown(socket_.number(), SHUT_WR); }
 
 bool Channel::waitFor(short events, double patience) const {
   for (const Stopwatch clock; patience == 0 || clock.seconds() < patience;) {
@@ -70,8 +74,18 @@ bool Channel::write(std::string_view bytes, double patience) {
 bool Channel::receive(double patience) {
   if (!waitFor(POLLIN, patience)) return false;
   std::array<char, 1 << 16> chunk;
-  const ssize_t count = recv(socket_.number(), chunk.data(), chunk.size(), 0);
+  iovec bytes{chunk.data(), chunk.size()};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control;
+  msghdr message{
+      .msg_iov = &bytes, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  const ssize_t count = recvmsg(socket_.number(), &message, MSG_CMSG_CLOEXEC);
   if (count > 0) received_.append(chunk.data(), count);
+  if (const cmsghdr* sent = count > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+      sent != nullptr && sent->cmsg_type == SCM_RIGHTS && sent->cmsg_len >= CMSG_LEN(sizeof(int))) {
+    int number = -1;
+    std::memcpy(&number, CMSG_DATA(sent), sizeof number);
+    sockets_.emplace_back(number);
+  }
   return count > 0 || (count < 0 && errno == EINTR);
 }
 

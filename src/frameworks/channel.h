@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/child_process.h"
 
@@ -13,10 +14,15 @@ namespace reprokit::frameworks {
 class Channel {
  public:
   explicit Channel(const ProcessOptions& process);
+  // To a process that another channel's child has forked.
+  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
   // Ends the child's input, gives it a moment to clean up, and kills what is left of it.
   ~Channel();
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
+
+  // Ends the child's input early, so that several can clean up side by side.
+  void hangUp() const;
 
   // These fail when the child has gone, or has done nothing for `patience` seconds; 0 means no limit.
   bool write(std::string_view bytes, double patience);
@@ -25,6 +31,9 @@ class Channel {
 
   // Whether `text` is among what has not been read yet, or the child has gone. It does not wait.
   bool hasSaidOrEnded(std::string_view text);
+
+  // The sockets that the child has sent along with what has been read.
+  std::vector<Descriptor> takeSockets() { return std::exchange(sockets_, {}); }
 
   // The end of what the child has written to its standard error.
   std::string errors() const;
@@ -37,6 +46,7 @@ class Channel {
   Descriptor errorFile_;
   std::optional<ChildProcess> child_;
   std::string received_;
+  std::vector<Descriptor> sockets_;
 };
 
 }  // namespace reprokit::frameworks

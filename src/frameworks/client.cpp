@@ -63,7 +63,31 @@ WorkerSetup setupFor(const Target& target) {
           .imports = target.imports,
           .environment = target.environment,
           .framework = std::string(framework.name),
-          .knownVersions = std::string(framework.knownVersions)};
+          .knownVersions = std::string(framework.knownVersions),
+          .allowsTwins = true};
+}
+
+Json freshRunWith(const Switch& applied, const Framework& framework) {
+  Json modules = Json::array();
+  if (!framework.firstImports.workaround.empty()) modules.push(framework.firstImports.workaround);
+  return Json::object(
+      {{"python", applied.python}, {"xla_flag", applied.xlaFlag}, {"modules", modules}, {"cached", Json()}});
+}
+
+Json reproRequest(const std::string& script, const Target& target) {
+  Json unset = Json::array();
+  for (const auto& [name, value] : target.environment) unset.push(name);
+  Json request = Json::object({{"action", "script"},
+                               {"source", script},
+                               {"unset", unset},
+                               {"runs", Json::array().push("").push("--no-compile")}});
+  // Whatever a repro does before it imports the framework must come before that here too.
+  if (!target.imports.empty() || contains(script, "os.environ[")) return request;
+  const auto& first = frameworkOf(target).firstImports;
+  Json starters = Json::array();
+  for (const std::string_view module : {first.repro, first.uncompiled})
+    starters.push(Json::array().push(frameworksPython("script_starter.py")).push(module));
+  return request.set("starters", starters);
 }
 
 // They travel apart from the source, so that the worker can undo them.
@@ -114,15 +138,25 @@ OrOutcome<WorkerReply> FrameworkClient::ask(std::string_view action, const Progr
                                {"source", writeDefinitions(anonymized(program), varied, blobs)},
                                {"settings", settingsOf(program.graph, varied)},
                                {"device", varied.device},
+                               {"kernel_operands", kernelOperands_},
                                {"only_passes_dynamo", varied.onlyPassesDynamo},
+                               {"in_batches", buildsInBatches_.load()},
                                {"alone", !varied.overrides.empty()}});
+  // What a framework has worked out under one setting may outlast it. Only on a GPU is a new child too dear.
+  if (varied.device != "cuda") request.set("child_key", Json(request.at("settings")));
   for (const auto& [key, value] : details.members()) request.set(key, value);
-  Json fresh = Json::array();
-  for (const Switch& each : variation.freshRuns)
-    fresh.push(Json::object({{"python", each.python}, {"xla_flag", each.xlaFlag}}));
-  // The allowance is for each of the fresh runs.
-  WorkerReply reply = workers_.ask(std::move(request.set("fresh", fresh)), blobs,
-                                   variation.freshRuns.empty() ? 0 : kStartupAllowanceSeconds);
+  if (variation.freshWith) {
+    Json fresh = freshRunWith(*variation.freshWith, frameworkOf(varied));
+    if (const Program* cached = variation.cached; cached != nullptr && frameworkOf(varied).cachesGraphs) {
+      const Json source = cached == &program ? request.at("source")
+                                             : Json(writeDefinitions(anonymized(*cached), varied, blobs));
+      fresh.set("cached",
+                Json::object({{"source", source}, {"settings", settingsOf(cached->graph, varied)}}));
+    }
+    request.set("fresh", fresh);
+  }
+  WorkerReply reply =
+      workers_.ask(std::move(request), blobs, variation.freshWith ? kStartupAllowanceSeconds : 0);
   if (reply.message.find("lost") != nullptr)
     return Outcome::inconclusive("the worker was killed again and again; it may have run out of memory");
   std::optional<Ending> ending = earlyEndIn(reply.message);
@@ -159,6 +193,26 @@ void FrameworkClient::requireFit(Program& program) {
     program.graph.notes.push_back(
         fmt::format("{} has no setting {}, so it is left out", version(), name.asString()));
   }
+}
+
+std::vector<KernelLaunch> FrameworkClient::fixKernelLaunches(const Program& program) {
+  const OrOutcome<WorkerReply> answer = ask("launches", program, Json::object());
+  if (const auto* outcome = std::get_if<Outcome>(&answer))
+    throw UnsupportedError(program.graph.location, "this graph and its Triton kernels do not run eagerly: {}",
+                           outcome->failure.message);
+  std::vector<KernelLaunch> launches;
+  kernelOperands_ = Json::array();
+  for (const Json& each : std::get<WorkerReply>(answer).message.at("launches").items()) {
+    kernelOperands_.push(each.at("operands"));
+    KernelLaunch& launch = launches.emplace_back();
+    if (each.find("ir") == nullptr) continue;
+    launch = {each.at("ir").asString(), dimsFromJson(each.at("grid")), each.at("warps").asInt()};
+    for (const Json& argument : each.at("arguments").items()) {
+      launch.names.push_back(argument.at("name").asString());
+      launch.types.push_back(typeFromJson(argument));
+    }
+  }
+  return launches;
 }
 
 std::optional<std::string> FrameworkClient::assignTypes(Program& program) {
@@ -221,13 +275,15 @@ Switches FrameworkClient::listXlaSwitches(const Program& program) {
   return switches;
 }
 
-std::vector<ProcessResult> FrameworkClient::runScript(const std::string& script,
-                                                      const std::vector<std::string>& arguments) {
-  Json unset = Json::array();
-  for (const auto& [name, value] : target().environment) unset.push(name);
-  const Json request = Json::object(
-      {{"action", "script"}, {"source", script}, {"unset", unset}, {"runs", Json::arrayOf(arguments)}});
-  const Json reply = workers_.runScript(request, kStartupAllowanceSeconds).message;
+void FrameworkClient::prepareFreshRuns() {
+  if (target().imports.empty()) workers_.prepare(reproRequest("", target()));
+  // XLA's flags must be known when the process starts.
+  if (target().compiler != Compiler::Xla && target().usesInductor())
+    workers_.prepare(Json::object({{"fresh", freshRunWith({}, frameworkOf(target()))}}));
+}
+
+std::vector<ProcessResult> FrameworkClient::runRepro(const std::string& script) {
+  const Json reply = workers_.runScript(reproRequest(script, target()), kStartupAllowanceSeconds).message;
   std::vector<ProcessResult> ends;
   if (const Json* runs = reply.find("runs"))
     for (const Json& run : runs->items()) ends.push_back(processEndIn(run));

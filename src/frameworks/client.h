@@ -1,6 +1,7 @@
 // The requests that a worker serves. python/supervisor.py and the engines beside it are the other end.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 #include <variant>
@@ -27,12 +28,24 @@ struct Execution {
   bool onGpu = false;
 };
 
+// Of one of the user's Triton kernels, in an eager run.
+struct KernelLaunch {
+  // Empty if Triton was not asked to launch anything.
+  std::string ir;
+  Dims grid;
+  int64_t warps = 0;
+  // For each parameter of the IR.
+  std::vector<std::string> names;
+  std::vector<Type> types;
+};
+
 // How a check departs from the target.
 struct Variation {
   Switches turnedOff;
-  // One run for each, in a fresh Python that has the framework's caches as the runs before left them, and the
-  // switch applied as the user would apply it. The last run gives the reply.
-  Switches freshRuns;
+  // The run is in a fresh Python, with the framework's caches, and this applied as the user would apply it.
+  std::optional<Switch> freshWith;
+  // A run without the switch first leaves this program in those caches, and with the switch it must pass too.
+  const Program* cached = nullptr;
   // The check passes as soon as the compiler begins to build kernels. No values can be judged then.
   bool untilBuild = false;
   // Inductor gets the graph from torch.compile.
@@ -54,6 +67,8 @@ class FrameworkClient : public Evaluator {
   // Throws a clear error unless the device, the backend and the framework's private interfaces exist. Drops
   // the settings that this version does not have, with a note.
   void requireFit(Program& program);
+  // Lists the program's launches. From then on, one that gives a kernel other operands is invalid.
+  std::vector<KernelLaunch> fixKernelLaunches(const Program& program);
 
   std::optional<std::string> assignTypes(Program& program) override;
   std::vector<std::optional<Sample>> sample(const Program& program,
@@ -66,9 +81,16 @@ class FrameworkClient : public Evaluator {
   // The options that this jaxlib has, and the HLO passes that change the program.
   Switches listXlaSwitches(const Program& program);
 
-  // In a fresh Python and an empty folder, without the target's variables, once for each argument, which
-  // may be empty. Nothing if the worker was lost.
-  std::vector<ProcessResult> runScript(const std::string& script, const std::vector<std::string>& arguments);
+  // Its run, and its run with --no-compile: each in a fresh Python and an empty folder, without the target's
+  // variables. Nothing if the worker was lost.
+  std::vector<ProcessResult> runRepro(const std::string& script);
+
+  // Starts the Pythons of the next repro and the next fresh run now, so that they can import meanwhile.
+  void prepareFreshRuns();
+
+  // Whether checks may give the C++ compiler several kernels in one file, which is faster, but could hide a
+  // bug of that compiler's.
+  void buildInBatches(bool isAllowed) { buildsInBatches_ = isAllowed; }
 
  private:
   OrOutcome<WorkerReply> ask(std::string_view action, const Program& program, const Json& details,
@@ -77,6 +99,8 @@ class FrameworkClient : public Evaluator {
   Target target_;
   WorkerPool workers_;
   std::string match_;
+  Json kernelOperands_;
+  std::atomic<bool> buildsInBatches_ = false;
 };
 
 }  // namespace reprokit::frameworks

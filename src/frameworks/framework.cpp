@@ -11,6 +11,8 @@ const Framework& frameworkOf(const Target& target) {
                                   .sections = torchSections,
                                   .briefSections = briefTorchSections,
                                   .runsEagerly = true,
+                                  .cachesGraphs = true,
+                                  .firstImports = {"torch._dynamo", "torch", "torch._inductor"},
                                   .switches = [](const Program& program, FrameworkClient& client) {
                                     return client.target().usesInductor()
                                                ? inductorSwitches(client.target().device,
@@ -23,6 +25,8 @@ const Framework& frameworkOf(const Target& target) {
                               .sections = xlaSections,
                               .briefSections = briefXlaSections,
                               .runsEagerly = false,
+                              .cachesGraphs = false,
+                              .firstImports = {"jax", "jax", ""},
                               .switches = [](const Program& program, FrameworkClient& client) {
                                 return client.listXlaSwitches(program);
                               }};

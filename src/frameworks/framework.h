@@ -21,6 +21,15 @@ struct Framework {
   std::optional<ScriptSections> (*briefSections)(const Program&, const Target&, const ReproText&);
   // Then its eager run gives the types, the values and the right answers; otherwise our interpreter does.
   bool runsEagerly;
+  // A job that has failed at run time leaves its compiled graph on disk for the next.
+  bool cachesGraphs;
+  // What a fresh Python may import before it knows its work, since that would import them first anyway: a
+  // repro, one with --no-compile, and a workaround's line. Empty for nothing.
+  struct {
+    std::string_view repro;
+    std::string_view uncompiled;
+    std::string_view workaround;
+  } firstImports;
   // What can be turned off for this program.
   Switches (*switches)(const Program&, FrameworkClient&);
 };

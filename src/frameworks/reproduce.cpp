@@ -12,7 +12,8 @@ using Status = Outcome::Status;
 
 // Sets of inputs to try before giving up on a dump.
 constexpr int kAttempts = 6;
-// The last ones compile as for training, if the dump does not say that it is an inference graph.
+// The last ones compile as for training, if the dump does not say that it is an inference graph, and build
+// each kernel by itself. The search goes on in the way that showed the failure.
 constexpr int kAttemptsAsGuessed = 4;
 
 std::string adviceOnInputs(const Program& program, const SubjectOptions& options) {
@@ -56,11 +57,13 @@ Reproduction explainNoFailure(const std::vector<Outcome>& outcomes, const Subjec
 
 }  // namespace
 
-Reproduction reproduce(const Subject& subject, const SubjectOptions& options, Checker<Program>& checker) {
+Reproduction reproduce(const Subject& subject, const SubjectOptions& options, Checker<Program>& checker,
+                       const std::function<void(const Program&)>& onFirstCheck) {
   std::vector<Outcome> outcomes;
   // With --inputs every attempt is the same program, and counts as a repetition of it.
   std::map<std::string, int> attemptsOf;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (subject.client) subject.client->buildInBatches(attempt < kAttemptsAsGuessed);
     Program program = subject.program;
     program.isInference &=
         attempt < kAttemptsAsGuessed || findNamed(program.graph.properties, "is_inference") != nullptr;
@@ -71,6 +74,7 @@ Reproduction reproduce(const Subject& subject, const SubjectOptions& options, Ch
       continue;
     }
     flattenOutputs(program);
+    if (onFirstCheck && attemptsOf.empty()) onFirstCheck(program);
     const Outcome& outcome =
         outcomes.emplace_back(checker.check(program, attemptsOf[fingerprintOf(program)]++, true));
     if (outcome.status == Status::Fails && (options.match.empty() || outcome.failure.matches) &&

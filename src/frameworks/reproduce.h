@@ -1,6 +1,7 @@
 // The first step of `minify` and `--blame`: making the whole graph fail.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -17,7 +18,9 @@ struct Reproduction {
   std::optional<Failure> otherFailure;
 };
 
-// Tries sets of inputs until one fails. The subject must have been started.
-Reproduction reproduce(const Subject& subject, const SubjectOptions& options, Checker<Program>& checker);
+// Tries sets of inputs until one fails. The subject must have been started. `onFirstCheck` is called
+// just before the first of them is checked.
+Reproduction reproduce(const Subject& subject, const SubjectOptions& options, Checker<Program>& checker,
+                       const std::function<void(const Program&)>& onFirstCheck = {});
 
 }  // namespace reprokit::frameworks

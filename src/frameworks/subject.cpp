@@ -14,6 +14,7 @@
 #include "graph/caveats.h"
 #include "graph/nodes.h"
 #include "program/interpreter.h"
+#include "program/kernel_nodes.h"
 #include "program/prepare.h"
 #include "support/regex.h"
 #include "support/text.h"
@@ -87,6 +88,17 @@ void dropUntrustedSettings(Graph& graph) {
                           join(names, ", "));
 }
 
+void requireKernelSource(const Graph& graph) {
+  const Argument* preamble = findNamed(graph.properties, "preamble");
+  if (preamble != nullptr && contains(preamble->text, "add_kernel(")) return;
+  InputError error(graph.location,
+                   "this graph launches Triton kernels, and their source is left out or missing");
+  error.remedy =
+      "fx_graph_runnable.py has it. Read that file, and give it with --trust, which lets Python run the "
+      "source.";
+  throw std::move(error);
+}
+
 bool lacksTypes(Program& program) {
   InterpreterEvaluator().assignTypes(program);
   return std::ranges::any_of(program.entry().nodes, [](const Node& node) {
@@ -157,8 +169,11 @@ void startSubject(Subject& subject, const SubjectOptions& options, const std::st
                                         subject.target);
     if (runsEagerly && lacksTypes(subject.program)) tryEagerEvaluator(subject, options.workers);
   } else {
+    const bool hasKernels = std::ranges::any_of(allNodes(subject.program.graph), launchesKernel);
+    if (hasKernels && options.imports.empty()) requireKernelSource(subject.program.graph);
     subject.client = std::make_shared<FrameworkClient>(options.workers, subject.target, options.match);
     subject.client->requireFit(subject.program);
+    if (hasKernels) subject.launches = subject.client->fixKernelLaunches(subject.program);
     subject.oracle = std::make_unique<FrameworkOracle>(*subject.client);
     if (runsEagerly) subject.evaluator = subject.client;
   }

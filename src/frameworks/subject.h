@@ -43,6 +43,8 @@ struct Subject {
   std::shared_ptr<FrameworkClient> client;
   std::unique_ptr<ProgramOracle> oracle;
   std::shared_ptr<Evaluator> evaluator;
+  // Of the user's Triton kernels, in the graph's order.
+  std::vector<KernelLaunch> launches;
 
   bool isFramework() const { return backend != "test" && backend != "builtin"; }
 };

@@ -65,6 +65,8 @@ Json toJson(const WorkerSetup& setup) {
   for (const auto& [name, value] : setup.environment) environment.set(name, value);
   return Json::object({{"modules", modules},
                        {"engine", setup.engine},
+                       {"bytecode_cache", frameworksPython("bytecode_cache.py")},
+                       {"bytecode_folder", setup.bytecodeFolder},
                        {"settings", setup.settings},
                        {"imports", Json::arrayOf(setup.imports)},
                        {"environment", environment}});
@@ -123,11 +125,14 @@ std::optional<Ending> earlyEndIn(const Json& reply) {
 
 struct WorkerPool::Worker {
   explicit Worker(const ProcessOptions& process) : channel(process) {}
+  explicit Worker(Descriptor socket) : channel(std::move(socket)) {}
 
   Channel channel;
   Stopwatch age;
   // One more than the number of its predecessors in a row that ended before they were ready.
   int attempt = 1;
+  // How many more it was asked to fork.
+  int twins = 0;
 };
 
 struct WorkerPool::Pool {
@@ -138,22 +143,30 @@ struct WorkerPool::Pool {
   int givenUp = 0;
   std::exception_ptr failure;
   std::string version;
+  std::string bytecodeFolder;
+  // It has the Python of the next fresh run.
+  const Worker* prepared = nullptr;
+  // It has been prepared for the next script.
+  std::unique_ptr<WorkerPool> scripts;
 };
 
 WorkerPool::WorkerPool(WorkerOptions options, WorkerSetup setup)
     : options_(std::move(options)), setup_(std::move(setup)), pool_(std::make_unique<Pool>()) {
   options_.python = choosePython(options_);
-  for (int i = 0; i < options_.count; ++i) pool_->starting.push_back(start());
+  const int twins = setup_.allowsTwins && options_.launcher.empty() ? options_.count - 1 : 0;
+  for (int i = twins; i < options_.count; ++i) pool_->starting.push_back(start(twins));
 }
 
-WorkerPool::~WorkerPool() = default;
+WorkerPool::~WorkerPool() {
+  for (const std::unique_ptr<Worker>& worker : pool_->idle) worker->channel.hangUp();
+}
 
 std::string WorkerPool::frameworkVersion() const {
   const std::scoped_lock lock(pool_->mutex);
   return pool_->version;
 }
 
-std::unique_ptr<WorkerPool::Worker> WorkerPool::start() const {
+std::unique_ptr<WorkerPool::Worker> WorkerPool::start(int twins) const {
   std::vector<std::string> command{options_.python, "-c", kBootstrap};
   if (!options_.launcher.empty())
     command.insert(command.begin(), {"sh", "-c", options_.launcher + " \"$@\"", "launcher"});
@@ -162,7 +175,8 @@ std::unique_ptr<WorkerPool::Worker> WorkerPool::start() const {
   // If these fail, so will the wait for the greeting, which says why.
   const std::string_view supervisor = frameworksPython("supervisor.py");
   worker->channel.write(fmt::format("{}\n{}", supervisor.size(), supervisor), 0);
-  sendFrame(worker->channel, toJson(setup_), {}, 0);
+  sendFrame(worker->channel, toJson(setup_).set("twins", twins), {}, 0);
+  worker->twins = twins;
   return worker;
 }
 
@@ -172,10 +186,16 @@ void WorkerPool::admit(std::unique_ptr<Worker> worker) {
     if (const Json* exception = greeting->message.find("exception"))
       throw startFailure(options_.python, setup_, *exception);
     pool_->version = greeting->message.at("version").asString();
+    pool_->bytecodeFolder = greeting->message.at("bytecode_folder").asString();
+    // No socket gets past a wrapper such as `docker exec`.
+    std::vector<Descriptor> sockets = worker->channel.takeSockets();
+    for (int i = 0; i < worker->twins; ++i)
+      pool_->starting.push_back(i < std::ssize(sockets) ? std::make_unique<Worker>(std::move(sockets[i]))
+                                                        : start());
     pool_->idle.push_back(std::move(worker));
   } else if (worker->attempt < kAttempts) {
-    pool_->starting.emplace_back(start())->attempt = worker->attempt + 1;
-  } else if (++pool_->givenUp == options_.count) {
+    pool_->starting.emplace_back(start(worker->twins))->attempt = worker->attempt + 1;
+  } else if (pool_->givenUp += 1 + worker->twins; pool_->givenUp == options_.count) {
     MachineError error(fmt::format("the worker in {} ended before it was ready", options_.python),
                        "Check --python (3.9 or later) and --launcher; `reprokit envcheck` finds what is "
                        "wrong with an installation.");
@@ -194,7 +214,7 @@ void WorkerPool::admitNewcomers() {
   }
 }
 
-std::unique_ptr<WorkerPool::Worker> WorkerPool::takeReady() {
+std::unique_ptr<WorkerPool::Worker> WorkerPool::takeReady(bool isForFreshRun) {
   for (;; std::this_thread::sleep_for(kPollInterval)) {
     InterruptGuard::throwIfInterrupted();
     const std::scoped_lock lock(pool_->mutex);
@@ -204,35 +224,68 @@ std::unique_ptr<WorkerPool::Worker> WorkerPool::takeReady() {
       pool_->failure = std::current_exception();
     }
     if (pool_->failure) std::rethrow_exception(pool_->failure);
-    if (pool_->idle.empty()) continue;
-    std::unique_ptr<Worker> worker = std::move(pool_->idle.back());
-    pool_->idle.pop_back();
+    std::vector<std::unique_ptr<Worker>>& idle = pool_->idle;
+    if (idle.empty()) continue;
+    // The last one used has the warmest child, and is kept for the work that needs one.
+    auto chosen = isForFreshRun ? idle.begin() : idle.end() - 1;
+    if (isForFreshRun && pool_->prepared != nullptr) {
+      chosen = std::ranges::find(idle, pool_->prepared, &std::unique_ptr<Worker>::get);
+      if (chosen == idle.end()) continue;
+    }
+    std::unique_ptr<Worker> worker = std::move(*chosen);
+    idle.erase(chosen);
+    if (isForFreshRun) pool_->prepared = nullptr;
     return worker;
   }
+}
+
+std::unique_ptr<WorkerPool> WorkerPool::poolForScripts() const {
+  const std::scoped_lock lock(pool_->mutex);
+  if (pool_->scripts) return std::move(pool_->scripts);
+  return std::make_unique<WorkerPool>(
+      WorkerOptions{.python = options_.python, .timeoutSeconds = options_.timeoutSeconds},
+      WorkerSetup{.imports = setup_.imports, .bytecodeFolder = pool_->bytecodeFolder});
+}
+
+void WorkerPool::prepare(Json request) {
+  if (!options_.launcher.empty()) return;
+  request.set("action", "prepare");
+  if (request.find("fresh") != nullptr) {
+    ask(std::move(request));
+    return;
+  }
+  std::unique_ptr<WorkerPool> scripts = poolForScripts();
+  scripts->ask(std::move(request));
+  const std::scoped_lock lock(pool_->mutex);
+  pool_->scripts = std::move(scripts);
 }
 
 WorkerReply WorkerPool::runScript(Json request, double extraSeconds) {
   // One more job might wait in the queue behind our own.
   if (!options_.launcher.empty()) return ask(std::move(request), {}, extraSeconds);
-  const WorkerOptions bare{.python = options_.python, .timeoutSeconds = options_.timeoutSeconds};
-  return WorkerPool(bare, {.imports = setup_.imports}).ask(std::move(request), {}, extraSeconds);
+  return poolForScripts()->ask(std::move(request), {}, extraSeconds);
 }
 
 WorkerReply WorkerPool::ask(Json request, const std::vector<Tensor>& blobs, double extraSeconds) {
   request.set("timeout", options_.timeoutSeconds + extraSeconds);
-  const Json* fresh = request.find("fresh");
-  const double runs = fresh != nullptr ? std::max(1.0, static_cast<double>(fresh->items().size())) : 1;
+  const bool isFresh = request.find("fresh") != nullptr;
+  // A fresh run may come after one that fills the caches.
+  const double runs = isFresh ? 2 : 1;
   const double patience = runs * (options_.timeoutSeconds + extraSeconds) + kSilenceSeconds;
   // A request that gets worker after worker killed is probably using up their memory.
   for (int killsAtWork = 0; killsAtWork < kAttempts;) {
-    std::unique_ptr<Worker> worker = takeReady();
+    std::unique_ptr<Worker> worker = takeReady(isFresh);
     const bool wasAlive = !worker->channel.hasSaidOrEnded(kFrameMark);
     std::optional<WorkerReply> reply = wasAlive && sendFrame(worker->channel, request, blobs, patience)
                                            ? receiveFrame(worker->channel, patience)
                                            : std::nullopt;
-    if (!reply) worker = start();
+    const std::unique_ptr<Worker> dead = reply ? nullptr : std::exchange(worker, start());
     const std::scoped_lock lock(pool_->mutex);
-    (reply ? pool_->idle : pool_->starting).push_back(std::move(worker));
+    if (pool_->prepared == dead.get()) pool_->prepared = nullptr;
+    if (reply && isFresh && request.at("action") == "prepare") pool_->prepared = worker.get();
+    std::vector<std::unique_ptr<Worker>>& queue = reply ? pool_->idle : pool_->starting;
+    const auto place = worker.get() == pool_->prepared ? queue.begin() : queue.end();
+    queue.insert(place, std::move(worker));
     if (reply && !wasKilled(reply->message)) return std::move(*reply);
     killsAtWork += wasAlive ? 1 : 0;
   }

@@ -37,6 +37,10 @@ struct WorkerSetup {
   // For the error when the engine cannot be loaded: "PyTorch", and the versions that are known to work.
   std::string framework;
   std::string knownVersions;
+  // Workers on this machine may be forks of the first, with which they then share a folder.
+  bool allowsTwins = false;
+  // Another worker's, to share; see python/bytecode_cache.py.
+  std::string bytecodeFolder;
 };
 
 struct WorkerReply {
@@ -64,19 +68,24 @@ class WorkerPool {
   // repeated. Throws MachineError if no worker can be started.
   WorkerReply ask(Json request, const std::vector<Tensor>& blobs = {}, double extraSeconds = 0);
 
-  // The same for a "script" request, which needs no framework loaded. On this machine it takes no warm
-  // worker.
+  // Has a worker start the Python of a later "fresh" or "script" request like this one, which can then import
+  // meanwhile. Behind a launcher it does nothing.
+  void prepare(Json request);
+
+  // The same as `ask` for a "script" request, which needs no framework loaded. On this machine it takes no
+  // warm worker.
   WorkerReply runScript(Json request, double extraSeconds);
 
  private:
   struct Worker;
   struct Pool;
 
-  std::unique_ptr<Worker> start() const;
+  std::unique_ptr<Worker> start(int twins = 0) const;
+  std::unique_ptr<WorkerPool> poolForScripts() const;
   // These two need the pool's lock. A worker that ends instead of greeting is replaced, up to a point.
   void admit(std::unique_ptr<Worker> worker);
   void admitNewcomers();
-  std::unique_ptr<Worker> takeReady();
+  std::unique_ptr<Worker> takeReady(bool isForFreshRun);
 
   WorkerOptions options_;
   WorkerSetup setup_;

@@ -24,6 +24,10 @@ struct CapturedLaunch {
   // The arguments of Triton's GPUTarget: ["cuda", 90, 32].
   Json target;
   State state = State::Ran;
+  // Empty if it is a function, and the compiler failed before that was called.
+  std::vector<int64_t> grid;
+  // The constexpr parameters that are integers, in their order.
+  std::vector<std::pair<std::string, int64_t>> constants;
   // Triton launches nothing for an empty grid.
   bool isEmpty = false;
   std::optional<RaisedError> error;

@@ -16,6 +16,13 @@ void fillCache(OutcomeCache& cache, const std::vector<std::string>& keys, bool i
   for (size_t i = 0; i < keys.size(); ++i) {
     if (cache.contains(keys[i])) continue;
     Outcome finished = running.at(keys[i]).get();
+    if (finished.status == Outcome::Status::Inconclusive && running.size() > 1 && inParallel) {
+      // The others may have taken the memory that it needed.
+      for (const auto& [key, other] : running)
+        if (other.valid()) other.wait();
+      InterruptGuard::throwIfInterrupted();
+      finished = check(i);
+    }
     // Ctrl-C may be what ended the check.
     InterruptGuard::throwIfInterrupted();
     cache[keys[i]] = std::move(finished);

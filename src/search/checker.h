@@ -39,6 +39,9 @@ class Checker {
   const OutcomeCache& cache() const { return cache_; }
   int64_t checks() const { return std::ssize(cache_); }
 
+  // Outcomes that the same oracle gave to another checker.
+  void learn(OutcomeCache outcomes) { cache_.merge(outcomes); }
+
   // Asking again with a higher `repetition` runs the checks again. There must be no more than `jobs`.
   std::vector<Outcome> checkAll(const std::vector<const Candidate*>& candidates, int repetition,
                                 bool judgeValues) {

@@ -5,6 +5,7 @@
 
 #include "graph/nodes.h"
 #include "minifier/graph/reduce.h"
+#include "minifier/graph/scout.h"
 #include "program/cut.h"
 #include "program/interpreter.h"
 #include "program/values.h"
@@ -92,6 +93,67 @@ TEST_CASE("it does not drift to another failure, even an easier one") {
   });
   CHECK(hasChain(result, chain));
   CHECK(countOps(result.graph) == std::ssize(chain));
+}
+
+TEST_CASE("the whole graph is not run again once it has failed") {
+  const Program program = programOf(randomGraph(Dialect::Fx, 1, 40));
+  const std::vector<std::string> chain = someChain(program, 2, 1);
+  const Outcome crash{Outcome::Status::Fails, {.kind = FailureKind::Crash, .signature = "SIGSEGV"}};
+  int wholeRuns = 0;
+  FakeOracle oracle([&](const Program& each) {
+    wholeRuns += fingerprintOf(each) == fingerprintOf(program) ? 1 : 0;
+    return hasChain(each, chain) ? crash : Outcome();
+  });
+  Checker<Program> checker(oracle, 1);
+  InterpreterEvaluator evaluator;
+  minifier::GraphSearch search(program, checker.check(program, 0, true).failure, checker, evaluator);
+  REQUIRE(reduce(search));
+  CHECK(wholeRuns == 1);
+}
+
+Program manyLayers() {
+  std::string text = "HloModule m\nENTRY e {\n x0 = f32[8] parameter(0)\n";
+  for (int i = 0; i < 60; ++i)
+    text += fmt::format(
+        " s{0} = f32[8] sine(x{0})\n t{0} = f32[8] tanh(s{0})\n x{1} = f32[8] add(t{0}, x{0})\n", i, i + 1);
+  return programOf(text + " ROOT y = f32[8] negate(x60)\n}");
+}
+
+Outcome failsOnTanh(const Program& program) {
+  if (!hasChain(program, {"sine", "tanh"})) return {};
+  return {Outcome::Status::Fails, {.signature = "the bug", .whileCompiling = true}};
+}
+
+TEST_CASE("a bug in every layer is found without checking many layers") {
+  int64_t mostOps = 0;
+  FakeOracle oracle([&](const Program& each) {
+    mostOps = std::max(mostOps, countOps(each.graph));
+    return failsOnTanh(each);
+  });
+  Checker<Program> checker(oracle, 1);
+  InterpreterEvaluator evaluator;
+  minifier::GraphSearch search(manyLayers(), failsOnTanh(manyLayers()).failure, checker, evaluator);
+  REQUIRE(reduce(search));
+  CHECK(opsOf(search.best()) == "sine tanh");
+  CHECK(mostOps < 40);
+}
+
+TEST_CASE("a scout asks what the search will ask") {
+  const Program whole = manyLayers();
+  FakeOracle oracle(failsOnTanh);
+  InterpreterEvaluator evaluator;
+  std::string smallest;
+  minifier::Scout scout(whole, oracle, evaluator, 2,
+                        [&](const minifier::GraphSearch& ahead) { smallest = fingerprintOf(ahead.best()); });
+  scout.wait();
+  Checker<Program> checker(oracle, 1);
+  checker.learn(scout.stop());
+  const int calls = oracle.calls;
+  minifier::GraphSearch search(whole, failsOnTanh(whole).failure, checker, evaluator);
+  REQUIRE(reduce(search));
+  CHECK(opsOf(search.best()) == "sine tanh");
+  CHECK(oracle.calls == calls);
+  CHECK(fingerprintOf(search.best()) == smallest);
 }
 
 TEST_CASE("a failure that shows in a third of the runs is reduced as far") {

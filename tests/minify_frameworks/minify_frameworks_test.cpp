@@ -88,6 +88,17 @@ def forward(self, cache: "f32[16, 32]cuda:0", q: "f32[1, 2, 8, 8]cuda:0"):
   CHECK(session.runRepro(result.at("workaround").asString()).succeeded());
 }
 
+TEST_CASE("the confirmed repro does not wait for the workaround") {
+  const Session session;
+  const ProcessResult result =
+      runReprokit({"minify", "testdata/bugs/jax_rank7_reduce_segv.hlo", "-o", session / "out", "--python",
+                   frameworkPython(), "--import", "slow_workaround"},
+                  {.environment = {{"PYTHONPATH", absolutePath("tests/minify_frameworks")},
+                                   {"PYTHONDONTWRITEBYTECODE", "1"},
+                                   {"AWAITED_REPRO", session / "out/repro.py"}}});
+  CHECK_MESSAGE(contains(result.output, "XLA_FLAGS=--xla_cpu_experimental_ynn_fusion_type="), result.errors);
+}
+
 TEST_CASE("Inductor: a sound graph that returns a symbolic size is no bug") {
   const Session session;
   const std::string dump = session.holding(R"py(

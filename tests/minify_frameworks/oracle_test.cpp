@@ -1,9 +1,11 @@
-// What a check leaves out once it is known where Inductor fails.
+// The work that a check leaves out, which must hide no failure.
 #include "formats/dump.h"
 #include "frameworks/graph_failure.h"
+#include "frameworks/reproduce.h"
 #include "frameworks/subject.h"
 #include "program/prepare.h"
 #include "support/files.h"
+#include "support/text.h"
 #include "tests/harness/harness.h"
 
 namespace reprokit::testing {
@@ -41,6 +43,42 @@ TEST_CASE("kernels are built unless the failure comes before that") {
   subject.oracle->startReducing({.hints = GraphHints{.isBeforeBuild = true}.toJson()});
   CHECK(check(false).passes());
   CHECK(check(true).shows(failure));
+}
+
+// Two kernels, which give different results.
+constexpr const char* kSound = R"(def forward(self, x: "f32[8, 8]cpu"):
+    sin = torch.ops.aten.sin.default(x)
+    mm = torch.ops.aten.mm.default(sin, x)
+    relu = torch.ops.aten.relu.default(mm)
+    return (relu,)
+)";
+
+TEST_CASE("kernels that are built together are right, and a failure that this hides is still found") {
+  const TemporaryDirectory folder;
+  writeFileAtomically(folder / "dump", kSound);
+  const frameworks::SubjectOptions options{.imports = {"tests.minify_frameworks.planted_cpp_bug"},
+                                           .workers = {.python = frameworkPython()}};
+  frameworks::Subject subject = describeSubject(readGraph(folder / "dump"), options);
+  subject.target.environment.emplace_back("PYTHONDONTWRITEBYTECODE", "1");
+  startSubject(subject, options, folder.path());
+  Checker<Program> checker(*subject.oracle, 1);
+  std::vector<Outcome> outcomes;
+  checker.onChecked = [&](const Program&, const Outcome& outcome) { outcomes.push_back(outcome); };
+  const std::optional<frameworks::FailingProgram> failing = reproduce(subject, options, checker).failing;
+  CHECK_MESSAGE(outcomes.front().passes(), outcomes.front().describe());
+  REQUIRE(failing);
+  CHECK(contains(failing->failure.message, "planted"));
+  CHECK(checker.check(failing->program, 1, false).shows(failing->failure));
+}
+
+TEST_CASE("what a Python has imported ahead does not make up for an import that the repro lacks") {
+  frameworks::FrameworkClient client({.python = frameworkPython()}, {.device = "cpu"}, "");
+  client.prepareFreshRuns();
+  const std::vector<ProcessResult> runs =
+      client.runRepro("import sys, torch\nsys.modules['torch._dynamo']\n");
+  REQUIRE(runs.size() == 2);
+  CHECK(runs[0].succeeded());
+  CHECK(runs[1].exitCode == 1);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ import unittest
 sys.path[:0] = ["minifier/python/worker"]
 import program_edits as edits  # noqa: E402
 import program_privacy as privacy  # noqa: E402
+from program_observation import last_line_of, place_of  # noqa: E402
 from program_syntax import Program, tidied  # noqa: E402
 
 FRAMEWORK = types.SimpleNamespace(method_names=set)
@@ -163,6 +164,14 @@ class Publishing(unittest.TestCase):
         self.assertIn(secrets["key"], words)
         self.assertIn(secrets["number"], values)
         self.assertEqual(privacy.made_public(FRAMEWORK, program, True, {})[0].source, program.source)
+
+
+class Places(unittest.TestCase):
+    def test_a_nested_function_ends_before_the_lines_that_follow_it(self):
+        def inner():
+            pass
+
+        self.assertEqual(last_line_of(place_of(inner.__code__)), inner.__code__.co_firstlineno + 1)
 
 
 if __name__ == "__main__":

@@ -53,6 +53,13 @@ TEST_CASE("minify reduces a wrong result that needs several calls" * doctest::te
   CHECK(job.checkRepro("repro/repro.py", 30).output.starts_with("MISMATCH"));
 }
 
+TEST_CASE("a flex attention that also fails uncompiled gets a repro" * doctest::test_suite("pinned")) {
+  const Job job;
+  job.run({"minify", "--json", "--time-limit", "5", "--", frameworkPython(), "flex_gradient.py"});
+  CHECK(contains(job.checkRepro("repro/repro.py", 22).errors, "InductorError"));
+  CHECK(contains(readFile(job.folder / "repro/repro.py"), "force_eager"));
+}
+
 TEST_CASE("a search that was out of time goes on without the job") {
   const Job job;
   const Json report =

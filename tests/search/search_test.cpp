@@ -1,4 +1,6 @@
 // The search on candidates that are no graphs: texts, whose letters may go.
+#include <atomic>
+#include <latch>
 #include <string>
 
 #include "search/bisection.h"
@@ -40,6 +42,25 @@ TEST_CASE("a text comes down to the letters that its failure needs") {
     search.removeSites(letters, without, true);
     CHECK(search.best().letters == "by");
   }
+}
+
+TEST_CASE("a check that lacked memory beside others is run again alone") {
+  struct Crowded : Oracle<Text> {
+    Outcome check(const Text& text, bool /*judgeValues*/) override {
+      if (++calls > 2) return ended == 2 ? kFails : Outcome();
+      both.arrive_and_wait();
+      ++ended;
+      return text.letters == "large" ? Outcome::inconclusive("it ran out of memory") : Outcome();
+    }
+    std::atomic<int> calls = 0;
+    std::atomic<int> ended = 0;
+    std::latch both{2};
+  } oracle;
+  const Text large{"large"};
+  const Text small{"small"};
+  const std::vector<Outcome> outcomes = Checker<Text>(oracle, 2).checkAll({&large, &small}, 0, false);
+  CHECK(outcomes[0].shows(kFails.failure));
+  CHECK(outcomes[1].passes());
 }
 
 TEST_CASE("a failure is steady, flaky, or was a hiccup") {

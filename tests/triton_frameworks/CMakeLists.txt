@@ -1,2 +1,2 @@
-reprokit_test(triton_frameworks)
+reprokit_test(triton_frameworks reprokit_formats)
 add_dependencies(triton_frameworks_test reprokit)

@@ -25,11 +25,13 @@ class ReportedJob {
     options_ = {
         .environment = {{"PYTHONPATH", absolutePath("tests/triton_frameworks/mock_gpu") + ":" + triton},
                         {"TRITON_CACHE_DIR", folder_ / "cache"},
+                        {"TORCHINDUCTOR_CACHE_DIR", folder_ / "inductor"},
+                        {"TORCHINDUCTOR_COMPILE_THREADS", "1"},
                         {"MOCK_GPU_WRONG", wrong},
                         {"MOCK_GPU_FAULT", fault}}};
     options_.directory = folder_.path();
-    // A repro takes long, so only one test has it made.
-    const char* graphs = std::string_view(wrong) == "False" ? "0" : "1";
+    // A repro takes long, so few tests have it made.
+    const char* graphs = std::string_view(wrong) == "False" || script_ == "inductors.py" ? "0" : "1";
     const ProcessResult result = runReprokit(
         {"report", "--json", "--max-graphs", graphs, "--", frameworkPython(), script, mistake}, options_);
     REQUIRE_MESSAGE(result.succeeded(), result.errors);
@@ -111,6 +113,33 @@ TEST_CASE("a wrong result that another num_warps mends is Triton's, and gets a r
   CHECK(!contains(script, "osprey"));
   CHECK(!contains(script, "1.7319"));
   CHECK(job.runReproOnSoundGpu().succeeded());
+}
+
+TEST_CASE("a block size is a workaround only with a grid that gives the same results") {
+  const ReportedJob job("blocks.py", "", "'tensor<64x' in asm['ttir']");
+  job.checkIs("accuracy", "triton", "the store");
+  CHECK(job.verdict.at("workaround").at("text") ==
+        "Pass BLOCK=32 to the launch of osprey_kernel, with twice as many programs on axis 0");
+  CHECK(job.report.at("repro").at("confirmed").asBool());
+}
+
+TEST_CASE("a sound kernel of Inductor's that is miscompiled is Triton's fault") {
+  const ReportedJob job("inductors.py", "none", "'DISABLE_PTXAS_OPT' not in __import__('os').environ");
+  job.checkIs("accuracy", "triton", "the product");
+  CHECK(contains(job.verdict.at("workaround").at("python").asString(), "DISABLE_PTXAS_OPT"));
+}
+
+TEST_CASE("an unsound kernel of Inductor's is Inductor's fault") {
+  const ReportedJob job("inductors.py", "offset");
+  job.checkIs("accuracy", "inductor", "the product");
+  CHECK(contains(job.verdict.at("reason").asString(), "unsound"));
+  CHECK(contains(job.verdict.at("details").asString(), "reads element 20 of in_ptr0"));
+}
+
+TEST_CASE("Triton is not accused if Inductor's kernel is wrong in the interpreter too") {
+  const ReportedJob job("inductors.py", "sum", "True");
+  job.checkIs("accuracy", "inductor", "the product");
+  CHECK(contains(job.verdict.at("caveats").dump(), "Triton may be at fault as well"));
 }
 
 TEST_CASE("a fault in a sound kernel is Triton's, though it surfaces later") {

@@ -15,9 +15,11 @@ class ReportedJob {
  public:
   explicit ReportedJob(std::string script, const std::string& graphs = "0") : script_(std::move(script)) {
     std::filesystem::copy("tests/verdict_frameworks/jobs", folder_.path());
+    ProcessOptions options{.directory = folder_.path()};
+    // Flex attention needs vector code, for which Inductor's own test fails on some machines.
+    if (script_.starts_with("flex")) options.environment = {{"TORCHINDUCTOR_VEC_ISA_OK", "1"}};
     const ProcessResult result =
-        runReprokit({"report", "--json", "--max-graphs", graphs, "--", frameworkPython(), script_},
-                    {.directory = folder_.path()});
+        runReprokit({"report", "--json", "--max-graphs", graphs, "--", frameworkPython(), script_}, options);
     REQUIRE_MESSAGE(result.succeeded(), result.errors);
     const Json report = Json::parse(result.output, {});
     verdict = report.at("verdict");
@@ -70,6 +72,19 @@ TEST_CASE("a wrong kernel is Inductor's") {
   const ReportedJob job("wrong_kernel.py");
   job.checkIs("accuracy", "inductor");
   CHECK(contains(job.workaround(), "use_post_grad_passes"));
+}
+
+TEST_CASE("a wrong flex attention is traced to the line in its mask" * doctest::test_suite("pinned")) {
+  const ReportedJob job("flex_division.py");
+  job.checkIs("accuracy", "inductor");
+  CHECK(contains(job.workaround(), "look it up in a tensor"));
+}
+
+TEST_CASE("the workaround for a flex attention's learned scalar keeps its gradient" *
+          doctest::test_suite("pinned")) {
+  const ProcessResult result =
+      runProcess({.command = {frameworkPython(), "-B", "tests/verdict_frameworks/learned_scalar.py"}});
+  CHECK_MESSAGE(result.succeeded(), result.errors);
 }
 
 TEST_CASE("a wrong fake is the user's") { ReportedJob("wrong_fake.py").checkIs("error", "user"); }

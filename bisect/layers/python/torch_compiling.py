@@ -8,12 +8,18 @@ import os
 from typing import Any
 
 import torch
-from reprokit_record import QUOTED_FRAME, Message, is_users_file, place
+from reprokit_record import Message, quoted_users_line
 from torch.fx.passes.split_module import split_module
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map
 from torch_calls import LoadedCall, never_compiling
 from torch_probes import named_functions
+
+
+def backend_of(options: Message) -> Any:
+    if options["backend"] == "inductor":
+        return torch._TorchCompileInductorWrapper(options["mode"], options["options"], options["dynamic"])
+    return torch._dynamo.lookup_backend(options["backend"])
 
 
 class FirstLinesOnly:
@@ -24,10 +30,9 @@ class FirstLinesOnly:
         self.lines: list[Message | None] = []
 
     def is_compiled(self, node: Any) -> bool:
-        frames = QUOTED_FRAME.findall(node.meta.get("stack_trace") or "")
-        users = [place(path, int(line), name) for path, line, name in frames if is_users_file(path)]
-        if not self.lines or (users and users[-1] != self.lines[-1]):
-            self.lines.append(users[-1] if users else None)
+        line = quoted_users_line(node.meta.get("stack_trace") or "")
+        if not self.lines or (line and line != self.lines[-1]):
+            self.lines.append(line)
         return len(self.lines) <= self.count
 
     def __call__(self, graph: Any, inputs: list[Any], **_: Any) -> Any:
@@ -44,16 +49,10 @@ class FirstLinesOnly:
         is_bare = isinstance(output.args[0], torch.fx.Node)
         output.args = ((output.args[0],) if is_bare else output.args[0] or (),)
         first.recompile()
-        compiled = self.backend()(first, [given[node] for node in call.args])
+        compiled = backend_of(self.options)(first, [given[node] for node in call.args])
         del split.submod_0
         split.submod_0 = (lambda *args: compiled(*args)[0]) if is_bare else compiled
         return split.forward
-
-    def backend(self) -> Any:
-        wrapper_arguments = [self.options[name] for name in ("mode", "options", "dynamic")]
-        if self.options["backend"] == "inductor":
-            return torch._TorchCompileInductorWrapper(*wrapper_arguments)
-        return torch._dynamo.lookup_backend(self.options["backend"])
 
 
 class OneOpOnTheCpu(TorchFunctionMode):  # type: ignore[misc]
@@ -71,12 +70,13 @@ class OneOpOnTheCpu(TorchFunctionMode):  # type: ignore[misc]
 
 
 class Compiler:
-    """`how` is the site's, and `change` has any of uncompiled, options, disable, first_lines and on_cpu."""
+    """`how` is the site's. `change` has the edits of a Change in bisect/layers/verdict.h."""
 
     def __init__(self, how: Message, change: Message) -> None:
         self.how, self.change = how, change
         self.compiled: dict[int, tuple[Any, Any]] = {}
         self.splitter: FirstLinesOnly | None = None
+        self.flex_rewriter: Any = None
         self.disabled: dict[Any, Any] = {}
         is_lazy = how["by"] == "lazy" or how.get("backend") == "openxla"
         self.lazy_device = "xla" if is_lazy and not change.get("on_cpu_only") else "cpu"
@@ -120,6 +120,10 @@ class Compiler:
         if "first_lines" in self.change:
             self.splitter = self.splitter or FirstLinesOnly(self.change["first_lines"], options)
             options = {"backend": self.splitter, "dynamic": options["dynamic"]}
+        if "rewrite_flex" in self.change:
+            rewriter = importlib.import_module("flex_rewrites").FlexRewriter
+            self.flex_rewriter = self.flex_rewriter or rewriter(self.change, backend_of(options))
+            options = {"backend": self.flex_rewriter, "dynamic": options["dynamic"]}
         return torch.compile(call.target, **options)
 
     def exported(self, call: LoadedCall) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 from reprokit_judge import compare
-from reprokit_record import QUOTED_FRAME, Message, is_users_file, place, users_caller
+from reprokit_record import Message, is_users_file, place, quoted_users_line, users_caller
 from reprokit_snapshot import functions_in, is_users_module
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
@@ -184,9 +184,8 @@ class NanProbe(Probe):
         node = torch._C._current_autograd_node()
         if node is None:
             return {"op": str(op), "where": users_caller()}
-        frames = QUOTED_FRAME.findall("".join(node.metadata.get("traceback_", ())))
-        users = [place(path, int(line), name) for path, line, name in frames if is_users_file(path)]
-        return {"op": f"{op} in {node.name()}", "where": users[-1] if users else None}
+        where = quoted_users_line("".join(node.metadata.get("traceback_", ())))
+        return {"op": f"{op} in {node.name()}", "where": where}
 
 
 class LazyOpProbe(TorchFunctionMode):  # type: ignore[misc]

@@ -46,12 +46,19 @@ def record_graphs(folder: str) -> None:
     recorder.watch_compiler(importlib.import_module("torch._inductor.compile_fx"))
 
 
+def has_made_triton_kernels() -> bool:
+    cache = getattr(sys.modules.get("torch._inductor.codecache"), "PyCodeCache", None)
+    return any(hasattr(module, "triton") for module in getattr(cache, "modules", ()))
+
+
 def run(request: Message, reply: Message, stage: Stage) -> None:
     """Runs the calls in their order. From position `judge_from` on, it compares them with uncompiled runs."""
     compiler = Compiler(request["how"], request["change"])
     exec(request["change"].get("python", ""), {})
     if request["change"].get("record_graphs"):
         record_graphs(os.path.join(request["records"], "graphs"))
+    if saving := request["change"].get("inductor_launches"):
+        importlib.import_module("replayed_launches").save_inductors_launches(**saving)
     for position, facts in enumerate(request["calls"]):
         reply["call"] = facts["number"]
         is_judged = position >= request["judge_from"]
@@ -69,6 +76,8 @@ def run(request: Message, reply: Message, stage: Stage) -> None:
             results = kept(call.run(function))
         finally:
             reply["lines"] = compiler.splitter.lines if compiler.splitter else []
+            reply["flex_lines"] = compiler.flex_rewriter and compiler.flex_rewriter.found
+            reply["uses_triton"] = has_made_triton_kernels()
         reply["compiles"] = reply.get("compiles", 0) + (
             torch._dynamo.utils.counters["stats"]["unique_graphs"] > graphs
         )
@@ -109,7 +118,8 @@ def custom_ops(request: Message, reply: Message, stage: Stage) -> None:
 def launches(request: Message, reply: Message, stage: Stage) -> None:
     call = LoadedCall(request["calls"][-1])
     if "triton" in sys.modules:
-        importlib.import_module("triton_replay").save_launches(os.path.join(request["records"], "launches"))
+        folder = os.path.join(request["records"], "launches")
+        importlib.import_module("replayed_launches").save_users_launches(folder)
         with never_compiling():
             call.run(call.target)
 

@@ -16,6 +16,14 @@ def read_facts(folder: str) -> Message:
     return facts
 
 
+def resized_grid(grid: Any, resized: Message | None) -> tuple[int, ...]:
+    """`resized` is a change of a block size, from bisect/layers/kernel_switches.cpp."""
+    return tuple(
+        -(-size * resized["from"] // resized["to"]) if resized and axis == resized["axis"] else size
+        for axis, size in enumerate(grid)
+    )
+
+
 def read_storage(path: str, size: int, device: str | None) -> Any:
     """Zeros stand for what was not saved. Without a device, it is only to be looked at."""
     if size == 0 or not os.path.exists(path):

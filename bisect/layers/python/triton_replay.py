@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import linecache
 import os
 import shutil
@@ -12,12 +11,10 @@ from typing import Any
 
 import triton
 from reprokit_record import Message, replacing
-from reprokit_triton_launches import BYTE_BUDGET, LARGEST_LAUNCH_BYTES, MOST_LAUNCHES, shapes_of
-from reprokit_triton_record import LaunchRecord, UnknownArgument, device_interface
-from triton_inputs import read_facts, read_tensors
+from reprokit_triton_record import LaunchRecord, device_interface
+from triton_inputs import read_facts, read_tensors, resized_grid
 
 VERSION = f"Triton {triton.__version__}"
-LONGEST_WAIT_SECONDS = 10
 
 
 def warm_up(settings: Message) -> list[str]:
@@ -62,29 +59,6 @@ def watch_stages(folder: str, stage: Callable[[str], None]) -> None:
     backend.add_stages = add_watched_stages
 
 
-def save_launches(folder: str) -> None:
-    """From now on, each kernel's first with each of its shapes."""
-    shutil.rmtree(folder, ignore_errors=True)
-    launch, bytes_left = triton.runtime.JITFunction.run, BYTE_BUDGET
-    seen: set[Any] = set()
-
-    def saving(kernel: Any, *args: Any, grid: Any, warmup: bool, **kwargs: Any) -> Any:
-        nonlocal bytes_left
-        key, record = (kernel.fn.__code__, shapes_of([*args, *kwargs.values()])), None
-        if not warmup and key not in seen and len(seen) < MOST_LAUNCHES:
-            seen.add(key)
-            with contextlib.suppress(UnknownArgument):
-                record = LaunchRecord(os.path.join(folder, f"{len(seen):04}"), kernel, args, kwargs, 0)
-        if record is None:
-            return launch(kernel, *args, grid=grid, warmup=warmup, **kwargs)
-        bytes_left -= 2 * record.begin(min(LARGEST_LAUNCH_BYTES, bytes_left // 2), LONGEST_WAIT_SECONDS)
-        compiled = launch(kernel, *args, grid=record.noting(grid), warmup=False, **kwargs)
-        record.finish(compiled, LONGEST_WAIT_SECONDS)
-        return compiled
-
-    triton.runtime.JITFunction.run = saving
-
-
 def run(request: Message, reply: Message, stage: Callable[[str], None]) -> None:
     captured, change = request["calls"][0], request["change"]
     facts = read_facts(captured["folder"])
@@ -101,6 +75,8 @@ def run(request: Message, reply: Message, stage: Callable[[str], None]) -> None:
     define(facts["source"], scope)
     kernel = scope[facts["name"]]
     keywords = {name: eval(text, scope) for name, text in facts["call"].items()} | change["options"]
+    if resized := change.get("resized"):
+        keywords[resized["name"]] = resized["to"]
     # If the compiler has failed, a grid that is a function was never called.
     can_launch = facts["grid"] is not None and all(
         os.path.exists(os.path.join(captured["folder"], f"{i}.before")) for i in range(len(facts["storages"]))
@@ -112,7 +88,7 @@ def run(request: Message, reply: Message, stage: Callable[[str], None]) -> None:
         return
     record = LaunchRecord(captured["results"], kernel, (), keywords, facts["number"])
     record.begin(sys.maxsize, request["timeout"])
-    compiled = kernel[record.noting(tuple(facts["grid"]))](**keywords)
+    compiled = kernel[record.noting(resized_grid(facts["grid"], resized))](**keywords)
     stage("run")
     device_interface().synchronize()
     record.finish(compiled, request["timeout"])

@@ -22,6 +22,7 @@ from program_script import public_variables
 from program_syntax import Edit, Program
 from reprokit_record import Message
 from reprokit_triton_record import LaunchRecord, device_interface
+from triton_inputs import resized_grid
 
 LAUNCH = triton.runtime.JITFunction.run
 OWN_STEPS = {
@@ -88,6 +89,13 @@ class Engine(program_engine.Engine):
         kernel, args, kwargs = self.launch_of(request["source"])
         grid, only_compiles = kwargs.pop("grid"), kwargs.pop("warmup")
         kwargs.update(change.get("options", {}))
+        # By its value, since a candidate's parameters have other names and places.
+        if resized := change.get("resized"):
+            args = [
+                resized["to"] if parameter.is_constexpr and value == resized["from"] else value
+                for parameter, value in zip(kernel.params, args)
+            ]
+            grid = resized_grid(grid, resized)
         for parameter in kernel.params if change.get("unaligned") else ():
             parameter.do_not_specialize_on_alignment = True
         stage("run" if only_compiles else "load")

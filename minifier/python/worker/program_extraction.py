@@ -12,7 +12,7 @@ import types
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from program_observation import Coverage, Place, node_of, owner_of_file, place_of, tracing
+from program_observation import Coverage, Place, last_line_of, node_of, owner_of_file, place_of, tracing
 from program_syntax import (
     IMPORTS,
     Edit,
@@ -266,7 +266,7 @@ def hinted_statements(subject: Subject) -> list[Part]:
         above = [
             each
             for each in subject.coverage.functions
-            if os.path.abspath(each[0]) == path and each[1] <= line
+            if os.path.abspath(each[0]) == path and each[1] <= line <= last_line_of(each)
         ]
         if above and owner_of_file(path) != "framework":
             parts.append(Part(max(above, key=lambda each: (not each[2].startswith("<"), each[1])), line))

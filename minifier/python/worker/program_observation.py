@@ -66,6 +66,13 @@ def tree_of(path: str) -> ast.Module:
     return ast.parse("".join(linecache.getlines(path)))
 
 
+def last_line_of(place: Place) -> int:
+    """A module, a class's body and a comprehension count as going on to the end of their file."""
+    functions = nodes_in(tree_of(place[0]), (ast.FunctionDef, ast.Lambda))
+    ends = (each.end_lineno for each in functions if place_of_node(place[0], each) == place)
+    return max(ends, default=sys.maxsize)
+
+
 def node_of(code: CodeType) -> Any:
     """The `def` or `lambda` that it was compiled from, or None."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib.util
 import os
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ import torch
 import torch_program_judge
 import torch_replay
 import torch_tensors
+from program_objects import CannotWrite
 from program_script import Harness
 from program_values import (
     numpy_expression,
@@ -60,6 +62,9 @@ def fetched(results):
 
 def harness(request: Message) -> Harness:
     by, plain = request["how"]["by"], "lambda f, **_: f"
+    # Uncompiled, flex attention and the like still call Dynamo, and may fail there in their own way.
+    if request.get("fails_uncompiled"):
+        plain = 'lambda f, **_: torch.compiler.set_stance("force_eager")(f)'
     comparison = (
         "torch.testing.assert_close(actual, expected, rtol={rtol:.2g}, atol={atol:.2g}, equal_nan=True)"
     )
@@ -96,8 +101,9 @@ def warm_up(settings: Message, cache: str) -> None:
             "inductor" if settings["inductor"] and settings["backend"] in ("", "inductor") else "aot_eager"
         )
         with contextlib.suppress(Exception):
-            # Autograd must not start before torch_xla's device does.
-            trains = importlib.util.find_spec("torch_xla") is None
+            # Autograd must not start before torch_xla's device does. In a build for CUDA it starts threads,
+            # even without a GPU, and then refuses to run in a fork.
+            trains = importlib.util.find_spec("torch_xla") is None and not torch.backends.cuda.is_built()
             torch.compile(torch.nn.ReLU(), backend=backend)(torch.ones(2, requires_grad=trains))
         torch._dynamo.reset()
     DEFAULTS.update(current_settings())
@@ -147,8 +153,10 @@ def write_settings(writer: Writer, request: Message, facts: Message) -> None:
     now = current_settings()
     for module, values in now["configs"].items():
         for name, value in values.items():
+            # Flex attention, for one, sets some and then gives them their defaults again.
+            default = getattr(sys.modules[module]._config[name], "default", ...)
             if (text := writer.literal(value)) and value != DEFAULTS["configs"].get(module, {}).get(
-                name, ...
+                name, default
             ):
                 writer.import_all([module])
                 writer.top.append(f"{module}.{name} = {text}")
@@ -197,6 +205,8 @@ def literal(writer: Writer, value: Any) -> str | None:
 
 
 def expression(writer: Writer, value: Any) -> str | None:
+    if type(value).__name__ in ("FakeTensor", "FunctionalTensor"):
+        raise CannotWrite("the function is only traced, so its tensors have no values")
     if type(value) in (torch.Tensor, torch.nn.Parameter):
         return tensor_expression(writer, value)
     if isinstance(value, torch.nn.Module):

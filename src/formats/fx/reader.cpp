@@ -121,6 +121,13 @@ class CodeReader {
         line.starts_with("import ") || (line.starts_with("from ") && contains(line, " import "));
     const bool fillsKernelTable =
         contains(content, "kernel_side_table.") && !contains(content, "reset_table");
+    // The global variables that a kernel reads stand before it.
+    static const RE2 kVariable(R"([A-Za-z_]\w* = .*)");
+    const bool isAmongKernels = !beforeKernel_.empty() || contains(preamble_, "kernel_side_table.");
+    if (contains(content, "kernel_side_table.reset_table") ||
+        (!inKernel_ && isAmongKernels && RE2::FullMatch(line, kVariable)))
+      beforeKernel_ += fmt::format("{}\n", line);
+    if (inKernel_) preamble_ += std::exchange(beforeKernel_, "");
     if (inKernel_ || fillsKernelTable || (imports && !isStandardImport(content))) {
       preamble_ += fmt::format("{}\n", line);
       if (imports) leftOut_.push_back(fmt::format("`{}`", content));
@@ -294,6 +301,8 @@ class CodeReader {
   std::unordered_map<std::string, size_t> classByName_;
   std::unordered_map<std::string, int> nameUses_;
   std::string preamble_;
+  // Lines that belong to it only if a kernel follows.
+  std::string beforeKernel_;
   std::vector<std::string> leftOut_;
   std::vector<std::string> unreadable_;
   bool isScript_ = false;

@@ -60,8 +60,10 @@ std::string importsFor(const Graph& graph, std::string_view code, const WriteOpt
     text += "import torch.ao.quantization.fx._decomposed\n";
   if (usesOpsStartingWith(graph, "higher_order.")) text += "import torch._higher_order_ops\n";
   const Argument* preamble = findNamed(graph.properties, "preamble");
-  if (options.trust && preamble != nullptr) text += preamble->text;
-  return text;
+  if (!options.trust || preamble == nullptr) return text;
+  if (contains(preamble->text, "kernel_side_table"))
+    text += "import torch._higher_order_ops.triton_kernel_wrap\n";
+  return text + preamble->text.str();
 }
 
 void writeSettings(const Graph& graph, const WriteOptions& options, ScriptParts& parts) {

@@ -46,7 +46,7 @@ void FrameworkOracle::startReducing(const Failure& failure) {
 }
 
 bool FrameworkOracle::confirm(const Program& /*program*/, const Failure& failure, const std::string& script) {
-  const std::vector<ProcessResult> runs = client_.runScript(script, {"", "--no-compile"});
+  const std::vector<ProcessResult> runs = client_.runRepro(script);
   return !runs.empty() && scriptShows(runs[0], failure) && runs[1].succeeded();
 }
 

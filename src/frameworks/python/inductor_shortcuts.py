@@ -3,66 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import importlib
-import os
 import subprocess
-import sys
-import types
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import torch
 import torch._inductor.codecache
-
-# Each takes about 0.5 GB, and several workers may share the machine.
-MOST_COMPILERS = 4
-
-
-def check_call_in_fork(command: list[str], **options: Any) -> None:
-    """Inductor tests each instruction set with a `python -c` that imports PyTorch anew: a second each."""
-    if command[:2] != [sys.executable, "-c"]:
-        subprocess.check_call(command, **options)
-    elif (child := os.fork()) == 0:
-        try:
-            exec(command[2], {})
-            os._exit(0)
-        finally:
-            os._exit(1)
-    elif status := os.waitpid(child, 0)[1]:
-        raise subprocess.CalledProcessError(status, command)
-
-
-def build_kernels_in_parallel() -> None:
-    """Inductor's own threads would not survive a fork, and come with a pool of processes."""
-    module: Any = importlib.import_module("torch._inductor.async_compile")
-    start_one, wait_for_all = module.AsyncCompile.cpp_pybinding, module.AsyncCompile.wait
-    as_if_threaded = functools.partial(
-        mock.patch.object, module, "get_compile_threads", lambda: MOST_COMPILERS
-    )
-    compilers = min(len(os.sched_getaffinity(0)), MOST_COMPILERS)
-
-    def start(self: Any, *args: Any, **kwargs: Any) -> Any:
-        def submit(build: Callable[[], None]) -> Any:
-            # Inductor itself repeats a build that has left no file, so an error is raised as without threads.
-            started = vars(self).setdefault("builders", ThreadPoolExecutor(compilers)).submit(build)
-            return types.SimpleNamespace(result=lambda *_, **__: started.cancelled() or wait([started]))
-
-        with as_if_threaded(), mock.patch.object(self, "submit", submit):
-            return start_one(self, *args, **kwargs)
-
-    def finish(self: Any, *args: Any, **kwargs: Any) -> None:
-        try:
-            with as_if_threaded():
-                wait_for_all(self, *args, **kwargs)
-        finally:
-            # A linker that is killed with this process would leave half a library in the cache.
-            if builders := vars(self).pop("builders", None):
-                builders.shutdown(cancel_futures=True)
-
-    module.AsyncCompile.cpp_pybinding, module.AsyncCompile.wait = start, finish
+from cpp_builds import take_over_builds
+from script_starter import check_call_in_fork
+from triton_builds import compile_ahead
 
 
 class ReachedBuild(BaseException):
@@ -75,9 +27,11 @@ def watching_build(on_build: Callable[[], None]) -> Iterator[None]:
     cache = torch._inductor.codecache.PyCodeCache
     load = cache.load_by_key_path
 
-    def watched(*args: Any, **kwargs: Any) -> Any:
+    def watched(key: str, path: str, *args: Any, **kwargs: Any) -> Any:
         on_build()
-        return load(*args, **kwargs)
+        with contextlib.suppress(Exception):
+            compile_ahead(Path(path).read_text())
+        return load(key, path, *args, **kwargs)
 
     with mock.patch.object(cache, "load_by_key_path", watched):
         yield
@@ -91,8 +45,6 @@ def prepare_inductor(device: str) -> None:
             importlib.import_module("torch._inductor.codegen.triton")
             importlib.import_module("torch._inductor.runtime.triton_compat").triton_key()
             return
-        build_kernels_in_parallel()
-        probes = importlib.import_module("torch._inductor.cpu_vec_isa")
-        forking = mock.Mock(wraps=subprocess, DEVNULL=subprocess.DEVNULL, check_call=check_call_in_fork)
-        with mock.patch.object(probes, "subprocess", forking, create=True):
-            probes.pick_vec_isa()
+        take_over_builds()
+        with mock.patch.object(subprocess, "check_call", check_call_in_fork):
+            importlib.import_module("torch._inductor.cpu_vec_isa").pick_vec_isa()

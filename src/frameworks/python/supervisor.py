@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import functools
+import gc
 import importlib.abc
 import importlib.util
 import json
@@ -17,6 +18,8 @@ import os
 import resource
 import shutil
 import signal
+import socket
+import stat
 import subprocess
 import sys
 import tempfile
@@ -120,10 +123,30 @@ def serve_requests(engine: Any, channel: Connection[Any, Any]) -> None:
             channel.send(({"exception": describe_exception(error)}, []))
 
 
-def start_fresh_python(environment: dict[str, str], channel: Connection[Any, Any]) -> None:
-    """Replaces this process by one that serves the channel with a FreshEngine."""
+def warm_up_and_serve(engine: Any, channel: Connection[Any, Any]) -> None:
+    """Takes the engine's steps of warming a child up, until a request comes."""
+    with contextlib.suppress(Exception):
+        for step in engine.steps_of_child():
+            if channel.poll():
+                break
+            step()
+    serve_requests(engine, channel)
+
+
+def share_bytecode(setup: Message, folder: str) -> str:
+    """Returns the statement with which another Python does the same."""
+    if not setup["bytecode_folder"]:
+        setup["bytecode_folder"] = tempfile.mkdtemp(dir=folder)
+    source = f"{setup['bytecode_cache']}\ninstall({setup['bytecode_folder']!r})"
+    exec(source, {})
+    return f"exec({source!r}, {{}})"
+
+
+def start_fresh_python(environment: dict[str, str], first: list[str], channel: Connection[Any, Any]) -> None:
+    """Becomes a new Python, which runs the `first` statements and serves the channel with a FreshEngine."""
     os.set_inheritable(channel.fileno(), True)
-    os.execve(sys.executable, [sys.executable, "-c", globals()["SOURCE"], str(channel.fileno())], environment)
+    command = [sys.executable, "-c", globals()["SOURCE"], str(channel.fileno()), *first]
+    os.execve(sys.executable, command, environment)
 
 
 class FreshEngine:
@@ -131,15 +154,30 @@ class FreshEngine:
 
     @staticmethod
     def serve(request: Message, blobs: list[bytes], stage: Callable[[str], None]) -> Any:
-        exec(request["python"], {})
-        return load_engine(request["setup"], request["folder"]).serve(request, blobs, stage)
+        if not request.get("only_fills_caches"):
+            exec(request["fresh"]["python"], {})
+            engine = load_engine(request["setup"], request["folder"])
+            # If the statements do not get past the caches, the program that is in them is still wrong.
+            if cached := request["fresh"]["cached"]:
+                frame = engine.serve({**request, **cached}, blobs, stage)
+                if frame[0]["wrong"] or cached["source"] == request["source"]:
+                    return frame
+            return engine.serve(request, blobs, stage)
+        # In a fork, so that this process stays fresh.
+        if (fork := os.fork()) == 0:
+            try:
+                load_engine(request["setup"], request["folder"]).serve(request, blobs, lambda _: None)
+            finally:
+                os._exit(0)
+        os.waitpid(fork, 0)
+        return {"filled": True}, []
 
 
 class Child:
     """A fork that serves requests for as long as the engine says that it is fit for another."""
 
-    def __init__(self, serve: Callable[[Any], None], folder: str, replies: BinaryIO) -> None:
-        self.log = os.path.join(folder, "child.log")
+    def __init__(self, serve: Callable[[Any], None], folder: str, replies: BinaryIO, name: str) -> None:
+        self.log = os.path.join(folder, f"{name}-{os.getpid()}.log")
         self.channel, theirs = Pipe()
         log = os.open(self.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_TRUNC, 0o600)
         self.pid = os.fork()
@@ -195,34 +233,115 @@ class Child:
         return os.waitstatus_to_exitcode(status)
 
 
-def run_script(request: Message, folder: str) -> Message:
-    """Runs a script as a user would, in a fresh Python and an empty folder: once per argument."""
-    environment = {k: v for k, v in request["environment"].items() if k not in request["unset"]}
-    with contextlib.ExitStack() as cleanup:
-        runs = []
-        for argument in request["runs"]:
-            home = cleanup.enter_context(tempfile.TemporaryDirectory(dir=folder))
-            with open(os.path.join(home, "repro.py"), "w", encoding="utf-8") as file:
-                file.write(request["source"])
-            log = cleanup.enter_context(tempfile.NamedTemporaryFile(dir=folder))
-            process = subprocess.Popen(
-                [sys.executable, "repro.py", *argument.split()],
-                cwd=home,
-                env=environment,
-                stdin=subprocess.DEVNULL,
+class ScriptRun:
+    """A fresh Python in an empty folder. With a starter, it is launched before there is a script."""
+
+    def __init__(self, starter: list[str], environment: dict[str, str], folder: str) -> None:
+        self.environment = environment
+        self.home = tempfile.mkdtemp(dir=folder)
+        self.log = f"{self.home}.log"
+        self.process = self._launch(["-c", *starter]) if starter else None
+
+    def _launch(self, arguments: list[str]) -> subprocess.Popen[bytes]:
+        with open(self.log, "wb") as log:
+            return subprocess.Popen(
+                [sys.executable, *arguments],
+                cwd=self.home,
+                env=self.environment,
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 preexec_fn=os.setpgrp,
             )
-            cleanup.callback(process.wait)
-            cleanup.callback(kill_group, process.pid)
-            runs.append((process, log.name))
+
+    def start(self, source: str, argument: str) -> None:
+        with open(os.path.join(self.home, "repro.py"), "w", encoding="utf-8") as file:
+            file.write(source)
+        line = f"{argument}\n" if self.process else ""
+        self.process = self.process or self._launch(["repro.py", *argument.split()])
+        assert self.process.stdin
+        with contextlib.suppress(BrokenPipeError), self.process.stdin as pipe:
+            pipe.write(line.encode())
+
+    def exit_code(self) -> int | None:
+        return self.process.poll() if self.process else None
+
+    def stop(self) -> None:
+        if self.process:
+            kill_group(self.process.pid)
+            self.process.wait()
+        shutil.rmtree(self.home, ignore_errors=True)
+
+
+class Scripts:
+    """Runs a script as a user would, once per argument."""
+
+    def __init__(self, prelude: str, environment: dict[str, str], folder: str) -> None:
+        self.prelude, self.environment, self.folder = prelude, environment, folder
+        self.runs: list[ScriptRun] = []
+
+    def prepare(self, request: Message) -> None:
+        self.stop()
+        environment = {k: v for k, v in self.environment.items() if k not in request["unset"]}
+        for starter in request.get("starters") or [[] for _ in request["runs"]]:
+            self.runs.append(ScriptRun(starter and [*starter, self.prelude], environment, self.folder))
+
+    def run(self, request: Message) -> Message:
+        if not self.runs or not request.get("starters"):
+            self.prepare(request)
+        for run, argument in zip(self.runs, request["runs"]):
+            run.start(request["source"], argument)
         for _ in waiting(request["timeout"]):
-            if all(process.poll() is not None for process, _ in runs):
+            if all(run.exit_code() is not None for run in self.runs):
                 break
             wait_unless_abandoned([])
-        ends = [{"timeout": True} if run.poll() is None else describe_end(run.returncode) for run, _ in runs]
-        return {"runs": [{**end, "log": tail_of(runs[i][1])} for i, end in enumerate(ends)]}
+        ends = []
+        for run in self.runs:
+            end = {"timeout": True} if (code := run.exit_code()) is None else describe_end(code)
+            ends.append({**end, "log": tail_of(run.log)})
+        self.stop()
+        return {"runs": ends}
+
+    def stop(self) -> None:
+        while self.runs:
+            self.runs.pop().stop()
+
+
+class FreshRuns:
+    """Serves requests in a Python that has compiled nothing, with the framework's caches switched on."""
+
+    def __init__(self, setup: Message, environment: dict[str, str], folder: str, replies: BinaryIO) -> None:
+        self.prelude = setup["prelude"]
+        self.details = {"setup": {**setup, "fresh": True}, "folder": folder}
+        self.environment, self.folder, self.replies = environment, folder, replies
+        self.child: Child | None = None
+
+    def prepare(self, request: Message) -> Child:
+        fresh = request["fresh"]
+        if not self.child:
+            flags = f"{self.environment.get('XLA_FLAGS', '')} {fresh['xla_flag']}".strip()
+            environment = {**self.environment, "XLA_FLAGS": flags}
+            first = [self.prelude, *(f"import {name}" for name in fresh["modules"])]
+            start = functools.partial(start_fresh_python, environment, first)
+            self.child = Child(start, self.folder, self.replies, "fresh")
+        return self.child
+
+    def run(self, request: Message, blobs: list[bytes]) -> Frame:
+        request = {**request, **self.details}
+        if cached := request["fresh"]["cached"]:
+            reply, _ = self.prepare(request).ask(
+                {**request, **cached, "only_fills_caches": True, "judge": False}, blobs
+            )
+            if "filled" not in reply:
+                self.stop()
+        frame = self.prepare(request).ask(request, blobs)
+        self.stop()
+        return frame
+
+    def stop(self) -> None:
+        if self.child:
+            self.child.stop()
+        self.child = None
 
 
 class SentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
@@ -240,17 +359,40 @@ class SentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 def load_engine(setup: Message, folder: str) -> Any:
     if not setup["engine"]:
+        gc.enable()
         return types.SimpleNamespace(version="")
     for name in setup["imports"]:
         importlib.import_module(name)
     sys.meta_path.insert(0, SentModules(setup["modules"]))
     engine = importlib.import_module(setup["engine"]).Engine(folder)
     engine.warm_up({"imports": setup["imports"], "fresh": "fresh" in setup, **setup["settings"]})
+    # A fork that walked over all that is loaded would also copy it.
+    gc.freeze()
+    gc.enable()
     return engine
 
 
-def serve(replies: BinaryIO, folder: str) -> None:
+def fork_twins(count: int, replies: BinaryIO, cleanup: contextlib.ExitStack) -> None:
+    """More workers for the price of one import. Each returns from here, with a socket of its own."""
+    for _ in range(count if stat.S_ISSOCK(os.fstat(replies.fileno()).st_mode) else 0):
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            if (twin := os.fork()) == 0:
+                # The folder and the other twins are the first worker's to clean up.
+                cleanup.pop_all()
+                ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+                os.dup2(ours.fileno(), 0)
+                os.dup2(ours.fileno(), replies.fileno(), inheritable=False)
+                return
+            cleanup.callback(os.waitpid, twin, 0)
+            cleanup.callback(os.kill, twin, signal.SIGTERM)
+            with contextlib.suppress(OSError), socket.socket(fileno=os.dup(replies.fileno())) as stream:
+                socket.send_fds(stream, [b"\n"], [theirs.fileno()])
+
+
+def serve(replies: BinaryIO, folder: str, cleanup: contextlib.ExitStack) -> None:
     setup, _ = read_frame()
+    setup["prelude"] = share_bytecode(setup, folder)
     script_environment = {**DEFAULT_ENVIRONMENT, **os.environ, **NO_GRAPH_CACHES}
     if setup["imports"]:
         script_environment["PYTHONPATH"] = os.pathsep.join([os.getcwd(), *sys.path[1:]])
@@ -261,42 +403,50 @@ def serve(replies: BinaryIO, folder: str) -> None:
     except Exception as error:
         write_frame(replies, {"exception": describe_exception(error)}, [])
         return
-    write_frame(replies, {"version": engine.version}, [])
+    fork_twins(setup["twins"], replies, cleanup)
+    write_frame(replies, {"version": engine.version, "bytecode_folder": setup["bytecode_folder"]}, [])
 
-    child = None
-    try:
-        while True:
-            request, blobs = read_frame()
-            if request["action"] == "script":
-                write_frame(replies, run_script({**request, "environment": script_environment}, folder), [])
-                continue
-            # A request that changes the framework for good, or forks, gets a child to itself.
-            fresh_runs = request.get("fresh", [])
-            is_alone = request.get("alone") or fresh_runs
-            if child and is_alone:
-                child.stop()
-                child = None
-            for run in fresh_runs:
-                flags = f"{cached_environment.get('XLA_FLAGS', '')} {run['xla_flag']}".strip()
-                start = functools.partial(start_fresh_python, {**cached_environment, "XLA_FLAGS": flags})
-                child = Child(start, folder, replies)
-                details = {"python": run["python"], "setup": {**setup, "fresh": True}, "folder": folder}
-                reply, data = child.ask({**request, **details}, blobs)
-                child.stop()
-            if not fresh_runs:
-                child = child or Child(functools.partial(serve_requests, engine), folder, replies)
-                reply, data = child.ask(request, blobs)
-            write_frame(replies, reply, data)
-            if child and (is_alone or not engine.may_reuse_child(request, reply)):
-                child.stop()
-                child = None
-    finally:
-        if child:
+    scripts = Scripts(setup["prelude"], script_environment, folder)
+    cleanup.callback(scripts.stop)
+    fresh_runs = FreshRuns(setup, cached_environment, folder, replies)
+    cleanup.callback(fresh_runs.stop)
+    child = child_key = None
+    cleanup.callback(lambda: child and child.stop())
+    # A twin is seldom needed at once.
+    if setup["twins"] and hasattr(engine, "steps_of_child") and engine.steps_of_child():
+        child = Child(functools.partial(warm_up_and_serve, engine), folder, replies, "child")
+    while True:
+        request, blobs = read_frame()
+        if request["action"] == "prepare":
+            (fresh_runs if "fresh" in request else scripts).prepare(request)
+            write_frame(replies, {}, [])
+            continue
+        if request["action"] == "script":
+            write_frame(replies, scripts.run(request), [])
+            continue
+        # A request that changes the framework for good, or forks, gets a child to itself.
+        is_alone = request.get("alone") or "fresh" in request
+        if child and (is_alone or request.get("child_key") != child_key):
             child.stop()
+            child = None
+        if "fresh" in request:
+            write_frame(replies, *fresh_runs.run(request, blobs))
+            continue
+        child = child or Child(functools.partial(serve_requests, engine), folder, replies, "child")
+        child_key = request.get("child_key")
+        reply, data = child.ask(request, blobs)
+        write_frame(replies, reply, data)
+        if is_alone or not engine.may_reuse_child(request, reply):
+            child.stop()
+            child = None
 
 
 def main() -> None:
+    # It would take half of the time of importing a framework. load_engine switches it on again.
+    gc.disable()
     if sys.argv[1:]:
+        for statement in sys.argv[2:]:
+            exec(statement, {})
         serve_requests(FreshEngine, Connection(int(sys.argv[1])))
     # Whatever a library prints must stay out of the replies.
     replies = os.fdopen(os.dup(1), "wb")
@@ -304,13 +454,15 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit())
-    folder = tempfile.mkdtemp(prefix="reprokit-worker-")
-    try:
-        serve(replies, folder)
-    except (SystemExit, BrokenPipeError):
-        pass
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+    with contextlib.suppress(SystemExit, ConnectionError), contextlib.ExitStack() as cleanup:
+        folder = tempfile.mkdtemp(prefix="reprokit-worker-")
+        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        try:
+            serve(replies, folder, cleanup)
+        finally:
+            # Cleaning up is not to be cut short.
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                signal.signal(number, signal.SIG_IGN)
     # Tearing a framework down in order takes a second, and gains nothing.
     os._exit(0)
 

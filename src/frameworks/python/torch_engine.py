@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import contextlib
 import ctypes
+import gc
 import importlib
+import linecache
 import os
 import traceback
 from collections.abc import Callable, Iterator
@@ -15,7 +17,9 @@ from unittest import mock
 import torch
 import torch._inductor.compile_fx
 import torch._inductor.inductor_prims
+from cpp_builds import Builds
 from flex_tables import checking_tables
+from graph_kernels import Kernels, listing_launches
 from inductor_shortcuts import ReachedBuild, prepare_inductor, watching_build
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from torch_judge import judge
@@ -24,6 +28,11 @@ from torch_parts import run, with_inductor
 Message = dict[str, Any]
 Frame = tuple[Message, list[bytes]]
 Stage = Callable[[str], None]
+
+# With Python's own 700, the collector takes much of the time of compiling a large graph.
+ALLOCATIONS_PER_COLLECTION = 10_000
+MOST_IDLE_GPU_BYTES = 2 << 30
+MOST_REMEMBERED_BYTES = 1 << 28
 
 
 def type_of(value: Any) -> Message:
@@ -56,6 +65,24 @@ def statistics_of(tensor: torch.Tensor) -> list[float]:
     return [float(x) for x in (values.min(), values.max(), values.mean(), values.std(correction=0))]
 
 
+def remembering(generate: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+    """A check makes its inputs up to nine times, and copying them is far cheaper."""
+    known: dict[str, torch.Tensor] = {}
+    kept_bytes = 0
+
+    def generate_once(*args: Any, **kwargs: Any) -> torch.Tensor:
+        nonlocal kept_bytes
+        key = repr((args, kwargs))
+        if key not in known:
+            values = generate(*args, **kwargs)
+            if kept_bytes + values.nbytes > MOST_REMEMBERED_BYTES:
+                return values
+            known[key], kept_bytes = values, kept_bytes + values.nbytes
+        return known[key].clone()
+
+    return generate_once
+
+
 def load(source: str, blobs: list[bytes], observe: Callable[[str, Any], None] | None = None) -> Message:
     """Runs the script's definitions. `observe` will see each value that Repro.forward assigns."""
     tree = ast.parse(source)
@@ -70,6 +97,9 @@ def load(source: str, blobs: list[bytes], observe: Callable[[str, Any], None] | 
             if isinstance(targets[0], ast.Name) and not frees_memory:
                 forward.body += ast.parse(f"OBSERVE({targets[0].id!r}, {targets[0].id})").body
     namespace: Message = {"__name__": "repro", "BLOBS": blobs, "OBSERVE": observe}
+    # Triton reads a kernel's source from its file.
+    if "@triton.jit" in source:
+        linecache.cache["<repro>"] = (len(source), None, source.splitlines(keepends=True), "<repro>")
     exec(compile(tree, "<repro>", "exec"), namespace)
     return namespace
 
@@ -158,7 +188,7 @@ def run_compiled(program: Message, request: Message, stage: Stage) -> list[Any]:
 def run_eagerly(program: Message, stage: Stage) -> list[Any]:
     stage("eager")
     torch.manual_seed(0)
-    with checking_tables():
+    with checking_tables(), Kernels.checking_operands():
         results: list[Any] = run(program["Repro"](), program["make_inputs"]())
     return results
 
@@ -167,6 +197,8 @@ def check(request: Message, blobs: list[bytes], stage: Stage) -> Frame:
     """Runs the program eagerly and compiled, and lists the results that are wrong."""
     stage("eager")
     program = load(request["source"], blobs)
+    if "random_floats" in program:
+        program["random_floats"] = remembering(program["random_floats"])
     eager = run_eagerly(program, stage)
     compiled = run_compiled(program, request, stage)
     if not request["judge"]:
@@ -188,6 +220,13 @@ def execute(request: Message, blobs: list[bytes], stage: Stage) -> Frame:
     return {"results": [type_of(x) for x in results]}, data
 
 
+def list_launches(request: Message, blobs: list[bytes], stage: Stage) -> Frame:
+    stage("eager")
+    with listing_launches(type_of) as launches:
+        run_eagerly(load(request["source"], blobs), stage)
+    return {"launches": launches}, []
+
+
 def go_through_graph_cache() -> None:
     """Called directly, Inductor finds no shape environment, and so skips the cache that a job reads."""
     module, cache = torch._inductor.compile_fx, torch._inductor.codecache.FxGraphCache
@@ -204,13 +243,29 @@ def go_through_graph_cache() -> None:
     module.compile_fx_inner = compile_with_cache
 
 
+def give_back_gpu_memory() -> None:
+    """The child may now sit idle, while another worker or a fresh process needs the GPU."""
+    with contextlib.suppress(RuntimeError):
+        if torch.cuda.is_initialized() and torch.cuda.memory_reserved() > MOST_IDLE_GPU_BYTES:
+            gc.collect()
+            torch.cuda.empty_cache()
+
+
+def compile_something(device: str) -> None:
+    inputs = [torch.ones(2, device=device)]
+    with torch.no_grad():
+        with_inductor(lambda x: (x + 1,), inputs)(*inputs)
+
+
 class Engine:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.version = f"PyTorch {torch.__version__}"
+        self.setup: Message = {}
 
     def warm_up(self, setup: Message) -> None:
         """Does once what each child would otherwise do again."""
+        self.setup = setup
         for name in ("_dynamo.config", "_functorch.config", "fx.experimental._config", "compiler.config"):
             with contextlib.suppress(ImportError):
                 importlib.import_module(f"torch.{name}")
@@ -219,31 +274,52 @@ class Engine:
         # A library that the user imports may be what makes every compilation crash.
         if setup["inductor"] and setup["device"] != "cuda" and not setup["imports"] and not setup["fresh"]:
             # Too small to start OpenMP's threads, which would not survive a fork.
-            inputs = [torch.ones(2)]
-            with contextlib.suppress(Exception), torch.no_grad():
-                with_inductor(lambda x: (x + 1,), inputs)(*inputs)
+            with contextlib.suppress(Exception):
+                compile_something("cpu")
         if setup["fresh"]:
             with contextlib.suppress(AttributeError):
                 go_through_graph_cache()
-        # The probes above belong in PyTorch's own cache; the kernels of hundreds of candidates do not.
-        os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(self.folder, "inductor")
+        gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+
+    def steps_of_child(self) -> list[Callable[[], Any]]:
+        """The warm-up on a GPU, which no fork can inherit."""
+        if self.setup["device"] != "cuda" or not self.setup["inductor"] or self.setup["imports"]:
+            return []
+        return [
+            lambda: self.choose_caches(in_batches=False),
+            lambda: torch.conv2d(*torch.ones(2, 1, 1, 1, 1, device="cuda")),
+            lambda: compile_something("cuda"),
+        ]
+
+    def choose_caches(self, in_batches: bool) -> None:
+        Builds.in_batches = in_batches
+        # The warm-up's probes belong in PyTorch's own cache; the kernels of hundreds of candidates do not.
+        kernels = "batched" if Builds.in_batches else "inductor"
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(self.folder, kernels)
         os.environ["TRITON_CACHE_DIR"] = os.path.join(self.folder, "triton")
 
-    @staticmethod
-    def serve(request: Message, blobs: list[bytes], stage: Stage) -> Frame:
+    def serve(self, request: Message, blobs: list[bytes], stage: Stage) -> Frame:
+        self.choose_caches(request.get("in_batches", False))
         with torch.no_grad(), applied(request["settings"]) as unknown:
             if request["action"] == "inspect":
                 backends = torch._dynamo.list_backends(exclude_tags=())
                 return {"unknown": unknown, "cuda": torch.cuda.is_available(), "backends": backends}, []
-            action = {"describe": describe, "check": check, "execute": execute}[request["action"]]
-            reply, data = action(request, blobs, stage)
+            Kernels.allowed_operands = request.get("kernel_operands")
+            actions = {"describe": describe, "check": check, "execute": execute, "launches": list_launches}
+            try:
+                reply, data = actions[request["action"]](request, blobs, stage)
+            finally:
+                give_back_gpu_memory()
             return {**reply, "on_gpu": request["device"] == "cuda"}, data
 
     @staticmethod
     def may_reuse_child(request: Message, reply: Message) -> bool:
-        """A new child costs a second on CUDA, so there one is kept until a kernel may have done harm."""
-        if request.get("device") != "cuda" or reply.keys() & {"signal", "exit", "timeout"}:
+        """On the CPU, until something fails or is built. A new child costs a second on CUDA, so there one is
+        kept until a kernel may have done harm."""
+        if reply.keys() & {"signal", "exit", "timeout"}:
             return False
+        if request["device"] != "cuda":
+            return "exception" not in reply and reply["stage"] in ("start", "eager", "compile")
         if "exception" in reply:
             return bool(
                 reply["stage"] in ("compile", "build") and "CUDA" not in reply["exception"]["message"]

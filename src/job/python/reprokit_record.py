@@ -85,7 +85,7 @@ def is_users_file(path: str) -> bool:
     )
     return (
         os.path.isfile(real)
-        and not real.startswith(others)
+        and not real.startswith(tuple(os.path.join(folder, "") for folder in others))
         and not os.path.basename(real).startswith("reprokit_")
         and not re.search(r"/((site|dist)-packages|torchinductor_[^/]*)/", real)
     )
@@ -101,6 +101,12 @@ def users_caller() -> Message | None:
         if is_users_file(frame.f_code.co_filename):
             return place(frame.f_code.co_filename, line, frame.f_code.co_name)
     return None
+
+
+def quoted_users_line(stack: str) -> Message | None:
+    """The innermost line of the user's in a printed stack."""
+    users = [frame for frame in QUOTED_FRAME.findall(stack) if is_users_file(frame[0])]
+    return place(users[-1][0], int(users[-1][1]), users[-1][2]) if users else None
 
 
 def unwrapped(error: BaseException) -> BaseException:
@@ -149,5 +155,6 @@ def describe_error(error: BaseException) -> Message:
         "message": message[:LONGEST_MESSAGE],
         "class": f"{type(error).__module__}.{type(error).__qualname__}",
         "raised_in": stack[-1][0] if stack else "",
+        "origin": [f.f_code.co_name for f, _ in traceback.walk_tb(inner.__traceback__)][-1:],
         "frames": [place(*frame) for frame in stack + traced if is_users_file(frame[0])],
     }

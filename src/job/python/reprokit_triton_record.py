@@ -185,8 +185,8 @@ class LaunchRecord:
 
     def mark_constants(self, source: Any) -> None:
         """Triton 3.2 lists them apart. Later releases give them a type of their own."""
-        for name, parts in self.parts.items():
-            is_constant = name not in source.signature or name in source.constants
+        for position, (name, parts) in enumerate(self.parts.items()):
+            is_constant = name not in source.signature or not {name, (position,)}.isdisjoint(source.constants)
             kinds = [] if is_constant else list(leaves_of(source.signature[name]))
             for i, part in enumerate(parts):
                 if i >= len(kinds) or kinds[i] == "constexpr":

@@ -4,6 +4,7 @@ import signal
 import tempfile
 import traceback
 import types
+import warnings
 
 import torch
 import torch.utils._triton
@@ -35,6 +36,7 @@ class Device:
 
 
 DEVICE = Device()
+TARGET = GPUTarget("cuda", 90, 32)
 
 
 def interpret(kernel, grid, args):
@@ -80,6 +82,13 @@ def run_interpreter(kernel, grid, args):
     interpreter.InterpretedFunction(kernel.fn).run(*args, grid=grid, warmup=False)
 
 
+def serve_inductor():
+    """With cpu_backend = "triton", Inductor makes Triton kernels for tensors on the CPU."""
+    compile_for_target = triton.compile
+    triton.compile = lambda source, target=None, **more: compile_for_target(source, TARGET, **more)
+    warnings.filterwarnings("ignore", "Could not find an active CPU backend")
+
+
 def install(wrong, fault):
     def launch(compiled, x, y, z, *rest):
         args = rest[6:]
@@ -92,17 +101,19 @@ def install(wrong, fault):
         if eval(wrong, facts):
             [x for x in args if isinstance(x, torch.Tensor)][-1].data.view(-1)[0] += 1
 
+    CompiledKernel.n_spills = 0
     CompiledKernel._init_handles = lambda self: None
     CompiledKernel.run = property(lambda self: types.MethodType(launch, self))
     triton.runtime.driver.set_active(
         types.SimpleNamespace(
             get_current_device=lambda: 0,
             get_current_stream=lambda device: 0,
-            get_current_target=lambda: GPUTarget("cuda", 90, 32),
+            get_current_target=lambda: TARGET,
             get_device_interface=lambda: DEVICE,
             get_active_torch_device=lambda: torch.device("cpu"),
         )
     )
+    serve_inductor()
     torch.utils._triton.has_triton = lambda **_: True
     torch.cuda.synchronize = DEVICE.synchronize
     item = torch.Tensor.item

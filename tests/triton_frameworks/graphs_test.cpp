@@ -1,0 +1,113 @@
+// `--against` and `minify` on a graph that launches a user's Triton kernel, which mock_gpu/ runs.
+#include <cmath>
+#include <cstdlib>
+
+#include "formats/safetensors.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/paths.h"
+#include "support/text.h"
+#include "tests/harness/harness.h"
+
+namespace reprokit::testing {
+namespace {
+
+constexpr const char* kStore = "osprey_in + at, at < count)), at < count)";
+constexpr const char* kSetting = "triton.autotune_pointwise = False";
+constexpr const char* kWithWrongRelu =
+    "triton.autotune_pointwise = False\ntorch._inductor.config.triton.inject_relu_bug_TESTING_ONLY = "
+    "'accuracy'";
+
+class Dump {
+ public:
+  explicit Dump(std::string_view text = kStore, std::string_view replacement = kStore) {
+    const std::string dump = readFile("testdata/triton/fx_graph_runnable.py");
+    REQUIRE(contains(dump, text));
+    writeFileAtomically(folder / "dump.py", replaceAll(dump, text, replacement));
+  }
+
+  ProcessResult run(const char* command, const std::vector<std::string>& flags,
+                    const char* wrong = "False") const {
+    const char* triton = std::getenv("REPROKIT_TEST_TRITON");
+    REQUIRE(triton != nullptr);
+    std::vector<std::string> arguments{command, "dump.py", "--python", frameworkPython()};
+    arguments.insert(arguments.end(), flags.begin(), flags.end());
+    ProcessOptions options{
+        .environment = {{"PYTHONPATH", absolutePath("tests/triton_frameworks/mock_gpu") + ":" + triton},
+                        {"MOCK_GPU_WRONG", wrong}}};
+    options.directory = folder.path();
+    return runReprokit(arguments, options);
+  }
+
+  Json against(const char* framework, const char* wrong = "False") const {
+    const ProcessResult result = run("compile", {"--against", framework, "--trust", "--json"}, wrong);
+    REQUIRE_MESSAGE(result.exitCode <= 1, result.errors);
+    return Json::parse(result.output, {}).at("against");
+  }
+
+  TemporaryDirectory folder;
+};
+
+TEST_CASE("a kernel's source is not run without --trust") {
+  const ProcessResult result = Dump().run("compile", {"--against", "inductor"});
+  CHECK(result.exitCode == 2);
+  CHECK(contains(result.errors, "--trust"));
+}
+
+TEST_CASE("Inductor and the interpreter agree on a graph with a kernel") {
+  CHECK(Dump().against("inductor").at("verdict") == "agree");
+}
+
+TEST_CASE("compile gives the results of a graph with a kernel") {
+  const Dump dump;
+  std::vector<double> inputs(40);
+  inputs.back() = 0.5;
+  writeSafetensors(dump.folder / "in.safetensors", {Tensor::fromReals({DType::F32, {40}}, inputs)});
+  const ProcessResult result =
+      dump.run("compile", {"--trust", "--inputs", "in.safetensors", "--save-outputs", "out.safetensors"});
+  REQUIRE_MESSAGE(result.succeeded(), result.errors);
+  const std::vector<Tensor> outputs = readSafetensors(dump.folder / "out.safetensors");
+  REQUIRE(outputs.size() == 1);
+  CHECK(outputs[0].real(39) == doctest::Approx(std::cos(std::sin(0.5) * 1.7319) + 1));
+}
+
+TEST_CASE("the node that diverges is found behind a kernel, and in one") {
+  const Json behind = Dump(kSetting, kWithWrongRelu).against("inductor");
+  CHECK(behind.at("verdict") == "framework-wrong");
+  CHECK(behind.at("divergence").at("node") == "relu");
+  const Json within = Dump().against("eager", "True");
+  CHECK(within.at("verdict") == "framework-wrong");
+  CHECK(contains(within.at("divergence").at("op").asString(), "triton_kernel_wrapper"));
+}
+
+TEST_CASE("nobody is accused of what a kernel leaves undefined") {
+  const std::vector<std::string> flags{"--against", "inductor", "--trust"};
+  const ProcessResult partial = Dump(kStore, "osprey_in + at, at < count)), at < 30)").run("compile", flags);
+  CHECK(partial.exitCode == 3);
+  CHECK(contains(partial.errors, "uninitialised"));
+  const ProcessResult unsound = Dump("'count': 40", "'count': 41").run("compile", flags);
+  CHECK(unsound.exitCode == 2);
+  CHECK(contains(unsound.errors, "element 40 of osprey_"));
+}
+
+TEST_CASE("minify cuts off a kernel that the failure does not need") {
+  const Dump dump(kSetting, kWithWrongRelu);
+  const ProcessResult result = dump.run("minify", {"--trust"});
+  REQUIRE_MESSAGE(result.succeeded(), result.output, result.errors);
+  CHECK(!contains(readFile(dump.folder / "repro/repro.py"), "osprey"));
+}
+
+TEST_CASE("minify keeps the operands of a kernel that the failure needs") {
+  // Inductor copies a helper only under its own name.
+  const Dump dump("@triton.jit\ndef osprey_twice(v):\n    return v * GAIN",
+                  "@triton.jit\ndef osprey_helper(v):\n    return v * GAIN\nosprey_twice = osprey_helper");
+  const ProcessResult result = dump.run("minify", {"--trust", "--keep-names"});
+  REQUIRE_MESSAGE(result.succeeded(), result.output, result.errors);
+  const std::string script = readFile(dump.folder / "repro/repro.py");
+  CHECK(contains(script, "def osprey_kernel_0"));
+  CHECK(contains(script, "f32[40]"));
+  CHECK(!contains(script, "relu"));
+}
+
+}  // namespace
+}  // namespace reprokit::testing
