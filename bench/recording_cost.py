@@ -1,6 +1,8 @@
-"""Trains a model of GPT-2's size on a GPU, bare and under `reprokit report`, and compares the two runs.
+"""Trains a model on a GPU, bare and under `reprokit report`, and compares the two runs.
 
-Usage: recording_cost.py REPROKIT
+Usage: recording_cost.py REPROKIT [gpt2|filling]
+
+The model has GPT-2's size, or as many layers as fill the GPU.
 """
 
 from __future__ import annotations
@@ -11,9 +13,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from typing import Any
 
 STEPS, BATCH, LENGTH, WIDTH, HEADS, LAYERS, VOCABULARY = 200, 16, 1024, 768, 12, 12, 50304
+FILLING_STEPS, FILLING_WIDTH, SPARE_BYTES = 20, 16384, 1 << 30
 
 
 def build_model() -> Any:
@@ -42,12 +46,10 @@ def build_model() -> Any:
     ).cuda()
 
 
-def train(path: str) -> None:
+def gpt2_job() -> tuple[Any, Callable[[], Any], int]:
+    """The optimizer, what computes a step's loss, and the number of steps."""
     import torch
 
-    # Otherwise two bare runs would differ as well.
-    torch.use_deterministic_algorithms(True)
-    torch.utils.deterministic.fill_uninitialized_memory = False
     model = build_model()
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-4, fused=True)
 
@@ -58,10 +60,42 @@ def train(path: str) -> None:
                 model(tokens[:, :-1]).flatten(0, 1), tokens[:, 1:].flatten()
             )
 
+    return optimizer, lambda: loss_of(torch.randint(1000, (BATCH, LENGTH + 1), device="cuda")), STEPS
+
+
+def filling_job() -> tuple[Any, Callable[[], Any], int]:
+    import torch
+
+    torch.manual_seed(0)
+    kind = {"device": "cuda", "dtype": torch.bfloat16}
+    weight_and_gradient_bytes = 2 * 2 * FILLING_WIDTH**2
+    count = (torch.cuda.mem_get_info()[0] - SPARE_BYTES) // weight_and_gradient_bytes
+    layers = torch.nn.ModuleList(torch.nn.Linear(FILLING_WIDTH, FILLING_WIDTH, **kind) for _ in range(count))
+
+    @torch.compile  # type: ignore[misc]
+    def loss_of(x: Any) -> Any:
+        for layer in layers:
+            x = x + layer(x).tanh()
+        return x.float().square().mean()
+
+    optimizer = torch.optim.SGD(layers.parameters(), lr=1e-3)
+    return optimizer, lambda: loss_of(torch.randn(64, FILLING_WIDTH, **kind)), FILLING_STEPS
+
+
+JOBS = {"gpt2": gpt2_job, "filling": filling_job}
+
+
+def train(job: str, path: str) -> None:
+    import torch
+
+    # Otherwise two bare runs would differ as well.
+    torch.use_deterministic_algorithms(True)
+    torch.utils.deterministic.fill_uninitialized_memory = False
+    optimizer, next_loss, steps = JOBS[job]()
     losses, starts = [], []
-    for _ in range(STEPS):
+    for _ in range(steps):
         starts.append(time.time())
-        loss = loss_of(torch.randint(1000, (BATCH, LENGTH + 1), device="cuda"))
+        loss = next_loss()
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()
@@ -69,16 +103,17 @@ def train(path: str) -> None:
     hexes = [loss.item().hex() for loss in losses]
     with open(path, "w") as file:
         facts = {"end": time.time(), "second_step": starts[1], "bytes": torch.cuda.max_memory_allocated()}
-        json.dump({**facts, "losses": hexes}, file)
+        free, total = torch.cuda.mem_get_info()
+        json.dump({**facts, "share": 1 - free / total, "losses": hexes}, file)
 
 
-def measure(prefix: list[str]) -> dict[str, Any]:
+def measure(job: str, prefix: list[str]) -> dict[str, Any]:
     """With cold compiler caches."""
     with tempfile.TemporaryDirectory() as folder:
         caches = {"TORCHINDUCTOR_CACHE_DIR": folder + "/cache", "TRITON_CACHE_DIR": folder + "/triton"}
         environment = {**os.environ, **caches, "CUBLAS_WORKSPACE_CONFIG": ":4096:8"}
         start = time.time()
-        command = [*prefix, sys.executable, os.path.abspath(__file__), "--train", "run.json"]
+        command = [*prefix, sys.executable, os.path.abspath(__file__), "--train", job, "run.json"]
         subprocess.run(command, cwd=folder, env=environment, check=True)
         with open(folder + "/run.json") as file:
             run: dict[str, Any] = json.load(file)
@@ -92,14 +127,17 @@ def measure(prefix: list[str]) -> dict[str, Any]:
 
 def main() -> None:
     if sys.argv[1] == "--train":
-        return train(sys.argv[2])
+        return train(sys.argv[2], sys.argv[3])
+    job = sys.argv[2] if len(sys.argv) > 2 else "gpt2"
     subprocess.run([sys.executable, "-c", "import torch._inductor.compile_fx, triton"], check=True)
-    bare, recorded = measure([]), measure([os.path.abspath(sys.argv[1]), "report", "--no-repro", "--"])
+    bare = measure(job, [])
+    recorded = measure(job, [os.path.abspath(sys.argv[1]), "report", "--no-repro", "--"])
     print("| | Bare | Recorded | Ratio |\n|---|---:|---:|---:|")
     for title, key, unit in (
         ("Whole job, s", "whole", 1),
         ("After the first step, s", "steps", 1),
         ("GPU memory, GB", "bytes", 1e9),
+        ("The GPU's memory in use, %", "share", 0.01),
     ):
         without, within = bare[key] / unit, recorded[key] / unit
         print(f"| {title} | {without:.1f} | {within:.1f} | {within / without:.2f} |")
