@@ -125,6 +125,14 @@ TEST_CASE("JAX: a static argument that changes") {
   CHECK(contains(job.verdict.at("message").asString(), "the static argument rate"));
 }
 
+TEST_CASE("JAX: the line may lie deep in calls, loops and shards") {
+  ReportedJob("jax_wrong_in_layers.py").checkIs("accuracy", "xla");
+  ReportedJob("jax_error_in_shards.py").checkIs("error", "xla");
+  const ReportedJob job("jax_nan_in_layers.py");
+  job.checkIs("nan", "user");
+  CHECK(contains(job.verdict.at("message").asString(), "log makes a NaN"));
+}
+
 TEST_CASE("JAX: a wrong result that running without jit has too gets no false workaround") {
   const ReportedJob job("jax_wrong.py");
   job.checkIs("accuracy", "xla");

@@ -17,10 +17,20 @@ from typing import Any
 
 import jax
 import numpy
-from jax._src import core, source_info_util
+from jax_equations import (
+    body_of,
+    cuts_within,
+    equations_of,
+    evaluate,
+    line_of,
+    lines_of,
+    passes_of,
+    read,
+    run_until,
+)
 from replay_loading import load_snapshot
 from reprokit_graphs import Input, write_safetensors
-from reprokit_record import Message, is_users_file, place
+from reprokit_record import Message
 
 Stage = Callable[[str], None]
 
@@ -65,55 +75,6 @@ class LoadedCall:
         kwargs = {name: value for name, value in self.kwargs.items() if name not in info.static_argnames}
         return list(jax.tree.leaves((args, kwargs)))
 
-    def equations(self) -> list[Any]:
-        """Without those that only print."""
-        return [equation for equation in self.traced.jaxpr.jaxpr.eqns if equation.outvars]
-
-    def lines(self) -> list[tuple[Message | None, int]]:
-        """The user's lines in the order in which they were traced, each with the end of its equations."""
-        lines: list[tuple[Message | None, int]] = []
-        for end, equation in enumerate(self.equations(), 1):
-            where = line_of(equation)
-            if lines and where in (None, lines[-1][0]):
-                where = lines.pop()[0]
-            lines.append((where, end))
-        return lines
-
-    def function_of_first(self, count: int | None) -> Any:
-        """The first equations as a function of the inputs. It returns all that the others would read."""
-        closed, equations = self.traced.jaxpr, self.equations()
-        outputs = closed.jaxpr.outvars
-        if count is not None:
-            equations, rest = equations[:count], equations[count:]
-            read = {id(value) for value in (*outputs, *(value for each in rest for value in each.invars))}
-            outputs = [value for each in equations for value in each.outvars if id(value) in read]
-
-        def function(*inputs: Any) -> list[Any]:
-            values = evaluate(closed, equations, inputs)
-            return [values[id(output)] if id(output) in values else output.val for output in outputs]
-
-        return function
-
-
-def evaluate(closed: Any, equations: list[Any], inputs: Any) -> dict[int, Any]:
-    """The value of each variable, by its id."""
-    variables = [*closed.jaxpr.constvars, *closed.jaxpr.invars]
-    variables += [
-        value for equation in equations for value in equation.outvars if not isinstance(value, core.DropVar)
-    ]
-    changes = {"eqns": equations, "outvars": variables}
-    whole = closed.jaxpr.replace(**changes, debug_info=closed.jaxpr.debug_info._replace(result_paths=None))
-    return dict(zip(map(id, variables), core.eval_jaxpr(whole, closed.consts, *inputs)))
-
-
-def line_of(equation: Any) -> Message | None:
-    traceback = equation.source_info.traceback
-    frames = source_info_util.user_frames(traceback) if traceback else ()
-    return next(
-        (place(f.file_name, f.start_line, f.function_name) for f in frames if is_users_file(f.file_name)),
-        None,
-    )
-
 
 def on_host(value: Any) -> Any:
     is_key = jax.dtypes.issubdtype(getattr(value, "dtype", float), jax.dtypes.prng_key)
@@ -143,21 +104,20 @@ def run_call(call: LoadedCall, change: Message, is_judged: bool, folder: str, st
         with jax.disable_jit():
             jax.block_until_ready(call.target(*call.args, **call.kwargs))
         return None
-    traced, count = call.traced, None
+    traced, cut = call.traced, None
     run = functools.partial(call.jitted, *call.args, **call.kwargs)
     if "first_lines" in change:
-        count = ([0] + [end for _, end in call.lines()])[change["first_lines"]]
-        first = jax.jit(call.function_of_first(count))
+        cut = [(0,), *(cut for _, cut in lines_of(traced.jaxpr))][change["first_lines"]]
+    until_cut = functools.partial(run_until, traced.jaxpr, cut)
+    if cut:
+        first = jax.jit(until_cut)
         traced, run = first.trace(*call.inputs()), functools.partial(first, *call.inputs())
     judged: Message | None = None
     # Before the run, which may donate the inputs.
     if is_judged:
         stage("reference")
         with contextlib.suppress(Exception):
-            text, inputs = (
-                module_of(call.function_of_first(count), call.inputs()),
-                list(map(on_host, call.inputs())),
-            )
+            text, inputs = module_of(until_cut, call.inputs()), list(map(on_host, call.inputs()))
             if "callback" not in text:
                 judged = {"folder": tempfile.mkdtemp(dir=folder), "nan_in": any(map(has_nan, inputs))}
                 with open(os.path.join(judged["folder"], "graph.mlir"), "w") as file:
@@ -185,26 +145,40 @@ def run(request: Message, reply: Message, stage: Stage) -> None:
         call = LoadedCall(request, facts)
         reply["device"] = "cpu" if jax.default_backend() == "cpu" else "cuda"
         if "first_lines" in request["change"]:
-            reply["lines"] = [where for where, _ in call.lines()]
+            reply["lines"] = [where for where, _ in lines_of(call.traced.jaxpr)]
         is_judged = position >= request["judge_from"]
         if judged := run_call(call, request["change"], is_judged, request["records"], stage):
             reply["to_judge"].append({**judged, "call": facts["number"]})
     reply["compiles"] = sum(jitted._cache_size() for _, jitted in JITTED.values())
 
 
-def first_nan(request: Message, reply: Message, stage: Stage) -> None:
-    """Follows a NaN of the results back to the op that made it, so that one which is masked is not blamed."""
-    call = LoadedCall(request, request["calls"][-1])
-    values = evaluate(call.traced.jaxpr, call.equations(), call.inputs())
-    makers = {id(value): equation for equation in call.equations() for value in equation.outvars}
-    maker, wanted = None, call.traced.jaxpr.jaxpr.outvars
+def makers_of_nan(closed: Any, inputs: list[Any]) -> list[Any]:
+    """Follows a NaN of the results back to the op that made it, so that one which is masked is not blamed.
+
+    Before that op come the calls and loops that it is in.
+    """
+    equations = equations_of(closed)
+    values = evaluate(closed, equations, inputs)
+    makers = {id(value): equation for equation in equations for value in equation.outvars}
+    maker, wanted = None, closed.jaxpr.outvars
     while holders := [value for value in wanted if id(value) in makers and has_nan(values[id(value)])]:
         maker = makers[id(holders[0])]
         wanted = maker.invars
-    if maker is not None:
-        is_backward = "transpose" in str(maker.source_info.name_stack)
-        name = f"{'the gradient of ' if is_backward else ''}{maker.params.get('name', maker.primitive.name)}"
-        reply["found"] = {"op": name, "where": line_of(maker)}
+    if maker is None:
+        return []
+    for operands, results in passes_of(maker, read(values, maker.invars)) if cuts_within(maker) else ():
+        if any(map(has_nan, results)):
+            return [maker, *makers_of_nan(body_of(maker), operands)]
+    return [maker]
+
+
+def first_nan(request: Message, reply: Message, stage: Stage) -> None:
+    call = LoadedCall(request, request["calls"][-1])
+    if makers := makers_of_nan(call.traced.jaxpr, call.inputs()):
+        is_backward = any("transpose" in str(maker.source_info.name_stack) for maker in makers)
+        name = makers[-1].params.get("name", makers[-1].primitive.name)
+        where = next(filter(None, map(line_of, reversed(makers))), None)
+        reply["found"] = {"op": f"the gradient of {name}" if is_backward else name, "where": where}
 
 
 def dump_passes(request: Message, reply: Message, stage: Stage) -> None:
