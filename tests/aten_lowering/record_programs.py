@@ -3,6 +3,7 @@
 import argparse
 import re
 from pathlib import Path
+from unittest import mock
 
 import torch
 import torch._inductor.inductor_prims
@@ -261,6 +262,19 @@ def flex_backward(*inputs):
         return flex_attention(query, key, value, lambda score, b, h, i, j: score.tanh() * 3, WINDOW["cuda"])
 
     return with_gradients(attention)(*inputs)
+
+
+@program((2, 4, 16, 8), (2, 2, 16, 8), (2, 2, 16, 8), (4, 16), (16,), levels=("inductor",))
+def flex_learned_bias(*inputs):
+    def attention(query, key, value, by_key, by_distance):
+        def biased(score, b, h, i, j):
+            return score * by_key[h, j] + by_distance[(i - j).abs()]
+
+        return flex_attention(query, key, value, biased, WINDOW[query.device.type], enable_gqa=True)
+
+    # Only the compiled kernels have no gradients on the CPU.
+    with mock.patch("torch.nn.attention.flex_attention._validate_device"):
+        return with_gradients(attention)(*inputs)
 
 
 def main():

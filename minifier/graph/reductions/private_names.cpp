@@ -36,7 +36,7 @@ class Renamer {
   // Returns whether it was renamed.
   bool editOp(const Site& place, SharedText& op) {
     static const Regex kOfFramework(
-        R"((?:torch\.ops\.)?(?:aten|prims|higher_order|operator|math|builtins|method|attribute|module)\..*|[^.]*)");
+        R"((?:torch\.ops\.)?(?:aten|prims|higher_order|flex_lib|operator|math|builtins|method|attribute|module)\..*|[^.]*)");
     static const Regex kTorchFunction(R"(torch\.(?:[^o]|o[^p]).*)");
     if (RE2::FullMatch(op.str(), kOfFramework) || RE2::FullMatch(op.str(), kTorchFunction)) return false;
     const std::string prefix = op.starts_with("torch.ops.") ? "torch.ops." : "";

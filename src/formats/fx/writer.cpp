@@ -58,6 +58,8 @@ std::string importsFor(const Graph& graph, std::string_view code, const WriteOpt
     text += "import torch._inductor.inductor_prims\n";
   if (usesOpsStartingWith(graph, "quantized_decomposed."))
     text += "import torch.ao.quantization.fx._decomposed\n";
+  if (usesOpsStartingWith(graph, "flex_lib."))
+    text += "import torch._dynamo._trace_wrapped_higher_order_op\n";
   if (usesOpsStartingWith(graph, "higher_order.")) text += "import torch._higher_order_ops\n";
   const Argument* preamble = findNamed(graph.properties, "preamble");
   if (!options.trust || preamble == nullptr) return text;

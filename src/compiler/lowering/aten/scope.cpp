@@ -247,7 +247,8 @@ Object Scope::evaluate(const Node& node, Objects& earlier) {
   for (const Argument& argument : node.arguments) positional.push_back(objectOf(argument, earlier));
   for (const NamedArgument& named : node.keywords)
     keywords.emplace_back(named.name, objectOf(named.value, earlier));
-  if (isElementwise_ && node.type.isTensor() && node.type.tensor.rank() > 0)
+  if (isElementwise_ && node.type.isTensor() && node.type.tensor.rank() > 0 &&
+      !node.op.starts_with("flex_lib."))
     throw UnsupportedError({}, "a function of single elements that computes {} is not supported",
                            node.type.str());
   if (const ResolvedOp* op = session_.find(node.op); op && !session_.autocast.empty())

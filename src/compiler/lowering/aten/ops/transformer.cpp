@@ -157,6 +157,32 @@ Values flexAttention(const Call& call) {
           logTotal * std::numbers::log2e, reduce(flex.scores, Combiner::Max, {-1}) * std::numbers::log2e};
 }
 
+// In the gradient of `score_mod`: what all scores together add to a tensor that it indexes.
+Value zerosAndScatter(const Call& call) {
+  Values parts = call.tensors("indices");
+  parts.push_back(widen(call.tensor("vals")));
+  parts = broadcastTogether(std::move(parts));
+  const Value values = parts.back();
+  parts.pop_back();
+  const Shape shape = call.integers("shape");
+  require(parts.size() == shape.size(), "it needs an index for each axis");
+  if (shape.empty()) return sumTo(values, shape);
+  return call.invoke("index_put", {zeros(values, shape), parts, values, true}).read();
+}
+
+// `joint` has those of the score and its four coordinates first.
+Object gradientsOfBuffers(const Objects& buffers, const Objects& joint) {
+  constexpr size_t kFirst = 5;
+  Objects gradients(buffers.size());
+  for (size_t i = 0; i < buffers.size() && kFirst + i < joint.size(); ++i) {
+    if (!joint[kFirst + i].isTensor()) continue;
+    const Value buffer = buffers[i].read();
+    // A scalar is read without an index, and so has a gradient for each score.
+    gradients[i] = convert(sumTo(widen(joint[kFirst + i].read()), buffer.shape()), buffer.dtype());
+  }
+  return Object::list(std::move(gradients));
+}
+
 Object flexAttentionBackward(const Call& call) {
   const FlexScores flex(call);
   const DType wide = flex.raw.dtype();
@@ -167,8 +193,6 @@ Object flexAttentionBackward(const Call& call) {
     ofWeights = ofWeights + unsqueeze(call.as("grad_logsumexp", wide), -1) * std::numbers::log2e;
   const Objects gradients = flex.apply(call, computationIn(call, "joint_graph"), {flex.raw},
                                        {weights * ofWeights}, "score_mod_other_buffers");
-  if (std::ranges::count_if(gradients, &Object::isTensor) > 1)
-    throw UnsupportedError({}, "gradients of the tensors that 'score_mod' reads are not supported");
   const Value ofScores = select(flex.isSeen, convert(gradients[0].read(), wide) * call.real("scale"), 0);
   const auto gradientOf = [&](std::string_view name, Value x) {
     const Value own = call.tensor(name);
@@ -180,7 +204,7 @@ Object flexAttentionBackward(const Call& call) {
   return Object::list({gradientOf("query", times(ofScores, flex.key)),
                        gradientOf("key", times(swapped(ofScores), flex.query)),
                        gradientOf("value", times(swapped(weights), grad)),
-                       Object::list(Objects(call.list("score_mod_other_buffers").size()))});
+                       gradientsOfBuffers(call.list("score_mod_other_buffers"), gradients)});
 }
 
 }  // namespace
@@ -216,6 +240,7 @@ Family transformerOps() {
            "query, key, value, output, logsumexp, grad_out, grad_logsumexp, score_mod, joint_graph, "
            "block_mask, scale, kernel_options=None, score_mod_other_buffers=[], mask_mod_other_buffers=[]",
            flexAttentionBackward},
+          {"flex_lib::zeros_and_scatter", "shape, indices, vals", zerosAndScatter},
       }};
 }
 
