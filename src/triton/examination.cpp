@@ -147,8 +147,8 @@ ResultCheck Examination::judgeStorage(int storage, std::string_view actual) {
       elementsAt(offsets, dtype, actual), elementsAt(offsets, dtype, bytesOf(ours)),
       elementsAt(offsets, dtype, bytesOf(exact.memory->buffers[storage])),
       [&](size_t index) -> std::optional<Tensor> {
-        if (index > 0) return std::nullopt;
-        return elementsAt(offsets, dtype, bytesOf(runWith(Rounding::Otherwise).memory->buffers[storage]));
+        if (index >= kOtherRoundings.size()) return std::nullopt;
+        return elementsAt(offsets, dtype, bytesOf(runWith(kOtherRoundings[index]).memory->buffers[storage]));
       });
   if (comparison.verdict == Comparison::Verdict::Match) return {Verdict::Match};
   if (comparison.verdict == Comparison::Verdict::Vacuous) return {Verdict::Undecided, comparison.explanation};
@@ -181,9 +181,10 @@ std::optional<ResultCheck> Examination::judgeResultsOf(const Launch& recorded) {
 }
 
 std::vector<Tensor> Examination::outputs(Rounding rounding) const {
-  const bool isOther = rounding != Rounding::AsDeclared;
-  const Run other =
-      isOther ? interpret(launch_, kernel_, {.rounding = rounding, .seconds = seconds_}) : Run();
+  // On several cores, atomic sums would round differently each time.
+  const Order order = kernel_.hasAtomics ? Order::Forwards : Order::EdgesFirst;
+  const bool isOther = rounding != Rounding::AsDeclared || kernel_.hasAtomics;
+  const Run other = isOther ? interpret(launch_, kernel_, {rounding, order, seconds_}) : Run();
   const Run& run = isOther ? other : rounded_;
   if (!launch_.hasAllValues() || run.programs < programsIn(launch_.grid) || !run.observations.gaps.empty())
     throw InputError({}, "the outputs are not known unless every tensor has values and every program is run");

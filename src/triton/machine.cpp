@@ -138,8 +138,9 @@ std::string Machine::nameLine(uint32_t line, uint32_t from) const {
 
 void Machine::round(DType dtype, Lane* lanes, int64_t count, double error) const {
   if (rounding == Rounding::Exact) return;
+  if (rounding == Rounding::Opposite) error = -error;
   // Equal operands still give equal results, which a kernel may rely on.
-  for (int64_t i = 0; rounding == Rounding::Otherwise && error > 0 && dtype != DType::F64 && i < count; ++i)
+  for (int64_t i = 0; rounding != Rounding::AsDeclared && error != 0 && dtype != DType::F64 && i < count; ++i)
     lanes[i] = laneOf(realOf(lanes[i]) * (scrambled(lanes[i]) >> 63 != 0 ? 1 + error : 1 - error));
   roundLanes(dtype, lanes, count);
 }

@@ -1,6 +1,7 @@
 // One core's state while it runs the programs of a launch, one after another.
 #pragma once
 
+#include <array>
 #include <map>
 #include <set>
 #include <tuple>
@@ -19,7 +20,10 @@ enum class Rounding : uint8_t {
   Exact,
   // As another correct GPU might: with approximate functions, and other orders of summing.
   Otherwise,
+  // With each approximate result off to the other side.
+  Opposite,
 };
+constexpr std::array kOtherRoundings{Rounding::Otherwise, Rounding::Opposite};
 
 // Ends the running program.
 struct Abandoned {};

@@ -110,6 +110,28 @@ TEST_CASE("a GPU may round otherwise, and may not be wrong") {
   CHECK(wrong.store->line == 3);
 }
 
+TEST_CASE("a quotient may fall just short of a whole number, whichever that is") {
+  const char* wholeParts = R"(%v = tt.load %from : P
+      %by = arith.constant dense<3.0> : F
+      %q = arith.divf %v, %by : F
+      %r = math.floor %q : F
+      tt.store %to, %r : P)";
+  for (double whole = 1; whole <= 16; ++whole) {
+    CAPTURE(whole);
+    CHECK(judge(wholeParts, {3 * whole, 1, 4, 7}, {whole - 1, 0, 1, 2}).verdict != Verdict::Mismatch);
+  }
+  CHECK(judge(wholeParts, {10, 1, 4, 7}, {2, 0, 1, 2}).verdict == Verdict::Mismatch);
+}
+
+TEST_CASE("atomic sums give the same outputs each time") {
+  const char* total = R"(%v = tt.load %from : P
+      %old = tt.atomic_rmw fadd, acq_rel, gpu, %ys, %v, %inside : (P, F, tensor<4xi1>) -> F)";
+  Reals x(4096);
+  float inOrder = 0;
+  for (size_t i = 0; i < x.size(); ++i) inOrder += static_cast<float>(x[i] = std::sin(static_cast<float>(i)));
+  CHECK(triton::Examination(launchOn(total, x), 10).outputs()[1].real(0) == inOrder);
+}
+
 TEST_CASE("no result of an unsound launch, or one that an op leaves open, is called wrong") {
   CHECK(judge("%v = tt.load %from : P\ntt.store %to, %v : P", {1, 2, 3}, {9, 9, 9}).verdict ==
         Verdict::Undecided);
