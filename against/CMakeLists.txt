@@ -1,1 +1,1 @@
-reprokit_library(against PUBLIC reprokit_frameworks reprokit_triton)
+reprokit_library(against PUBLIC reprokit_frameworks)

@@ -1,5 +1,6 @@
 #include "bisect/blame_dump.h"
 
+#include "frameworks/graph_kernels.h"
 #include "frameworks/reproduce.h"
 
 namespace reprokit::bisect {
@@ -35,6 +36,7 @@ DumpBlame blameDump(Graph graph, const frameworks::SubjectOptions& options) {
                    .notes = subject.program.graph.notes,
                    .caveats = subject.caveats};
   if (!reproduction.failing) return result;
+  if (const std::optional<Error> fault = faultOfKernels(*reproduction.failing, *subject.client)) throw *fault;
   result.failure = reproduction.failing->failure;
   if (result.failure->whileCompiling || isSteady(*reproduction.failing, checker)) {
     result.blame = blame(*reproduction.failing, reproduction.failing->program, *subject.client);

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "bisect/blame.h"
+#include "frameworks/graph_kernels.h"
 #include "frameworks/reproduce.h"
 #include "frameworks/subject.h"
 #include "graph/nodes.h"
@@ -166,7 +167,11 @@ class Session {
     });
     result_.failureRate = search.flakiness().failureRate;
     isReplaying_ = false;
-    if (!recurs) return giveUp(original.failure);
+    if (!recurs)
+      return giveUp(
+          fmt::format("It failed once ({}), and never again in many runs. If the machine had a hiccup, "
+                      "`reprokit envcheck` may find the cause.",
+                      original.failure.message));
 
     const FailingProgram smallest{search.best(), search.failure()};
     if (holdsPrivateValues(smallest.program) && !options_.keepData) {
@@ -179,8 +184,12 @@ class Session {
     showProgress("confirm");
     const std::vector<FailingProgram> nearest = stepsBack(smallest, larger);
     fallbacks.insert(fallbacks.begin(), nearest.begin(), nearest.end());
+    std::optional<Error> kernelFault;
     for (const FailingProgram& failing : fallbacks) {
       if (!options_.keepData && holdsPrivateValues(failing.program)) continue;
+      // Simpler values may be what made a kernel unsound, so the earlier programs get their turn.
+      if (subject_.isFramework()) kernelFault = faultOfKernels(failing, *subject_.client);
+      if (kernelFault) continue;
       // A fresh process spends most of its time importing, and the warm worker is idle meanwhile.
       std::future<bisect::Blame> blamed = std::async(std::launch::async, [&] {
         // Beside the whole graph's first check, a good workaround may have lacked memory.
@@ -204,6 +213,12 @@ class Session {
       result_.status = Status::Confirmed;
       return write(failing, *form);
     }
+    if (kernelFault) {
+      options_.onNews(kernelFault->describe());
+      return giveUp(
+          "It fails only with a Triton kernel that is itself at fault on these inputs, so no compiler is to "
+          "blame. Mend the kernel or, if it needs your real tensors, give them with --inputs.");
+    }
     result_.status = Status::Unconfirmed;
     result_.advice =
         "It failed in the warm worker, but not in a fresh process. It may depend on timing or on what is in "
@@ -211,20 +226,17 @@ class Session {
     write(smallest, {subject_.target});
   }
 
-  void giveUp(const Failure& failure) {
+  void giveUp(std::string advice) {
     changeFiles([&] {
       for (const std::string& name : result_.files) std::remove(workspace_.pathOf(name).c_str());
     });
-    result_ = {
-        .advice = fmt::format("It failed once ({}), and never again in many runs. If the machine had a "
-                              "hiccup, `reprokit envcheck` may find the cause.",
-                              failure.message),
-        .caveats = result_.caveats,
-        .backend = result_.backend,
-        .framework = result_.framework,
-        .checks = result_.checks,
-        .opsBefore = result_.opsBefore,
-        .opsAfter = result_.opsBefore};
+    result_ = {.advice = std::move(advice),
+               .caveats = result_.caveats,
+               .backend = result_.backend,
+               .framework = result_.framework,
+               .checks = result_.checks,
+               .opsBefore = result_.opsBefore,
+               .opsAfter = result_.opsBefore};
   }
 
   // No switch can be shown to help with a flaky failure, and each try with a hang takes the whole timeout.

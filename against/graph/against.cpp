@@ -238,7 +238,7 @@ Program withKernelResults(const Graph& graph, AgainstOptions options) {
   const frameworks::Subject subject = startFramework(graph, options);
   Program program = subject.program;
   inferTypesAroundKernels(program.graph);
-  const GraphKernels kernels(program, subject.launches);
+  const frameworks::GraphKernels kernels(program, subject.launches);
   const Computation& entry = program.entry();
   std::vector<NodeId> operands;
   for (NodeId id = 0; id < std::ssize(entry.nodes); ++id)

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "against/graph/kernels.h"
 #include "graph/nodes.h"
 #include "program/edits.h"
+#include "program/kernel_nodes.h"
 #include "support/text.h"
 
 namespace reprokit::against {

@@ -4,6 +4,7 @@
 
 #include "compiler/pipeline/arguments.h"
 #include "program/interpreter.h"
+#include "program/kernel_nodes.h"
 
 namespace reprokit::against {
 namespace {
@@ -47,7 +48,8 @@ ReferenceResults ReferenceRunner::answersWithKernels(const Program& program) {
   };
   ReferenceResults answers = answersIf(AsDeclared);
   answers.references.exact = answersIf(Exact).references.exact;
-  answers.references.allow([answersIf] { return answersIf(Otherwise).references.rounded; });
+  for (const triton::Rounding other : triton::kOtherRoundings)
+    answers.references.allow([answersIf, other] { return answersIf(other).references.rounded; });
   return answers;
 }
 
@@ -86,7 +88,7 @@ Run FrameworkRunner::run(const Program& program, bool compiled) {
   return splitAt(program.outputs().size(), execution.tensors);
 }
 
-Side ourCompiler(CompileOptions options, const std::optional<GraphKernels>& kernels) {
+Side ourCompiler(CompileOptions options, const std::optional<frameworks::GraphKernels>& kernels) {
   options = {.target = options.target,
              .capability = options.capability,
              .check = false,

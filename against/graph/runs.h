@@ -4,11 +4,11 @@
 #include <memory>
 #include <variant>
 
-#include "against/graph/kernels.h"
 #include "compiler/pipeline/checking.h"
 #include "compiler/pipeline/compile.h"
 #include "compiler/runtime/device.h"
 #include "frameworks/client.h"
+#include "frameworks/graph_kernels.h"
 
 namespace reprokit::against {
 
@@ -55,7 +55,7 @@ class ReferenceRunner {
   bool allowsTf32 = false;
   double loopSeconds = CompileOptions().loopSeconds;
   // For a program that launches Triton kernels.
-  std::optional<GraphKernels> kernels;
+  std::optional<frameworks::GraphKernels> kernels;
 
  private:
   ReferenceResults answersWithKernels(const Program& program);
@@ -84,6 +84,6 @@ class FrameworkRunner {
   bool ranOnGpu_ = false;
 };
 
-Side ourCompiler(CompileOptions options, const std::optional<GraphKernels>& kernels);
+Side ourCompiler(CompileOptions options, const std::optional<frameworks::GraphKernels>& kernels);
 
 }  // namespace reprokit::against

@@ -89,12 +89,6 @@ int64_t shareResults(Program& program, const std::vector<NodeId>& ops, Reference
 
 }  // namespace
 
-void supply(Program& program, NodeId id, const Tensor& value) {
-  // Inlined copies share a name, and inputs go by theirs.
-  program.entry().nodes[id].name += fmt::format("_given{}", id);
-  turnIntoInput(program, id, {.stored = value});
-}
-
 Program withOutputs(Program program, const std::vector<NodeId>& nodes) {
   Computation& entry = program.entry();
   std::vector<Argument> outputs = program.outputs();

@@ -5,9 +5,6 @@
 
 namespace reprokit::against {
 
-// Makes a node of the entry an input with this value.
-void supply(Program& program, NodeId id, const Tensor& value);
-
 // With the values of `nodes` as further outputs, each as it is just after the node has run.
 Program withOutputs(Program program, const std::vector<NodeId>& nodes);
 

@@ -195,24 +195,28 @@ void FrameworkClient::requireFit(Program& program) {
   }
 }
 
-std::vector<KernelLaunch> FrameworkClient::fixKernelLaunches(const Program& program) {
+std::vector<KernelLaunch> FrameworkClient::listKernelLaunches(const Program& program) {
   const OrOutcome<WorkerReply> answer = ask("launches", program, Json::object());
   if (const auto* outcome = std::get_if<Outcome>(&answer))
     throw UnsupportedError(program.graph.location, "this graph and its Triton kernels do not run eagerly: {}",
                            outcome->failure.message);
   std::vector<KernelLaunch> launches;
-  kernelOperands_ = Json::array();
   for (const Json& each : std::get<WorkerReply>(answer).message.at("launches").items()) {
-    kernelOperands_.push(each.at("operands"));
-    KernelLaunch& launch = launches.emplace_back();
+    KernelLaunch& launch = launches.emplace_back(each.at("operands").asString());
     if (each.find("ir") == nullptr) continue;
-    launch = {each.at("ir").asString(), dimsFromJson(each.at("grid")), each.at("warps").asInt()};
+    launch = {launch.operands, each.at("ir").asString(), dimsFromJson(each.at("grid")),
+              each.at("warps").asInt()};
     for (const Json& argument : each.at("arguments").items()) {
       launch.names.push_back(argument.at("name").asString());
       launch.types.push_back(typeFromJson(argument));
     }
   }
   return launches;
+}
+
+void FrameworkClient::fixKernelOperands(const std::vector<KernelLaunch>& launches) {
+  kernelOperands_ = Json::array();
+  for (const KernelLaunch& launch : launches) kernelOperands_.push(launch.operands);
 }
 
 std::optional<std::string> FrameworkClient::assignTypes(Program& program) {

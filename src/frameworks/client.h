@@ -30,6 +30,8 @@ struct Execution {
 
 // Of one of the user's Triton kernels, in an eager run.
 struct KernelLaunch {
+  // What the graph passes, as the worker describes it.
+  std::string operands;
   // Empty if Triton was not asked to launch anything.
   std::string ir;
   Dims grid;
@@ -67,8 +69,10 @@ class FrameworkClient : public Evaluator {
   // Throws a clear error unless the device, the backend and the framework's private interfaces exist. Drops
   // the settings that this version does not have, with a note.
   void requireFit(Program& program);
-  // Lists the program's launches. From then on, one that gives a kernel other operands is invalid.
-  std::vector<KernelLaunch> fixKernelLaunches(const Program& program);
+  // In the order of an eager run.
+  std::vector<KernelLaunch> listKernelLaunches(const Program& program);
+  // From now on, a program that gives a kernel other operands than these launches do is invalid.
+  void fixKernelOperands(const std::vector<KernelLaunch>& launches);
 
   std::optional<std::string> assignTypes(Program& program) override;
   std::vector<std::optional<Sample>> sample(const Program& program,

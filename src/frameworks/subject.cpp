@@ -169,11 +169,14 @@ void startSubject(Subject& subject, const SubjectOptions& options, const std::st
                                         subject.target);
     if (runsEagerly && lacksTypes(subject.program)) tryEagerEvaluator(subject, options.workers);
   } else {
-    const bool hasKernels = std::ranges::any_of(allNodes(subject.program.graph), launchesKernel);
-    if (hasKernels && options.imports.empty()) requireKernelSource(subject.program.graph);
+    const bool launchesAny = std::ranges::any_of(allNodes(subject.program.graph), launchesKernel);
+    if (launchesAny && options.imports.empty()) requireKernelSource(subject.program.graph);
     subject.client = std::make_shared<FrameworkClient>(options.workers, subject.target, options.match);
     subject.client->requireFit(subject.program);
-    if (hasKernels) subject.launches = subject.client->fixKernelLaunches(subject.program);
+    if (launchesAny) {
+      subject.launches = subject.client->listKernelLaunches(subject.program);
+      subject.client->fixKernelOperands(subject.launches);
+    }
     subject.oracle = std::make_unique<FrameworkOracle>(*subject.client);
     if (runsEagerly) subject.evaluator = subject.client;
   }

@@ -133,6 +133,12 @@ void turnIntoInput(Program& program, NodeId id, InputValue value) {
   if (node.type.isTensor()) program.values[node.name] = std::move(value);
 }
 
+void supply(Program& program, NodeId id, const Tensor& value) {
+  // Inlined copies share a name, and inputs go by theirs.
+  program.entry().nodes[id].name += fmt::format("_given{}", id);
+  turnIntoInput(program, id, {.stored = value});
+}
+
 Argument literalOf(const Type& scalar) {
   const double value = scalar.details().value.value();
   if (scalar.kind == Type::Kind::Bool) return Argument::ofBool(value != 0);

@@ -23,6 +23,8 @@ NodeId appendTuple(Computation& computation, const std::vector<Argument>& elemen
 
 // Makes a node of the entry its last input. `value` is ignored for a scalar.
 void turnIntoInput(Program& program, NodeId id, InputValue value);
+// The same with this value, under a name that no other input has.
+void supply(Program& program, NodeId id, const Tensor& value);
 
 // A Python scalar's value as a literal.
 Argument literalOf(const Type& scalar);

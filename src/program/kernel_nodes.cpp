@@ -1,12 +1,26 @@
 #include "program/kernel_nodes.h"
 
 #include <algorithm>
+#include <set>
 
 #include "compiler/lowering/lower.h"
+#include "graph/nodes.h"
+#include "support/text.h"
 
 namespace reprokit {
 
 bool launchesKernel(const Node& node) { return node.op.starts_with("higher_order.triton_kernel_wrapper_"); }
+
+bool hasKernels(const Program& program) { return std::ranges::any_of(program.entry().nodes, launchesKernel); }
+
+bool isUninitialised(const Computation& computation, const Node& node) {
+  static const std::set<std::string> kViews{"alias",  "as_strided", "expand",  "permute",   "reshape",
+                                            "select", "slice",      "squeeze", "unsqueeze", "view"};
+  const Node* source = &node;
+  while (kViews.contains(baseNameOf(source->op)) && !source->operands().empty())
+    source = &computation.nodes[source->operands()[0]];
+  return contains(baseNameOf(source->op), "empty");
+}
 
 std::optional<std::string> kernelResultOf(const Computation& computation, const Node& node) {
   if (node.op != "operator.getitem" || node.arguments.size() != 2 ||

@@ -1,11 +1,16 @@
 // The nodes that launch one of the user's own Triton kernels.
 #pragma once
 
-#include "graph/graph.h"
+#include "program/program.h"
 
 namespace reprokit {
 
 bool launchesKernel(const Node& node);
+// In its entry.
+bool hasKernels(const Program& program);
+
+// Whether it is a new tensor without values, such as a kernel is given for its results, or a view of one.
+bool isUninitialised(const Computation& computation, const Node& node);
 
 // The argument of the kernel's whose new value the node takes from the launch's results, if it is such a
 // node.

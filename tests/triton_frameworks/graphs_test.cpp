@@ -90,6 +90,22 @@ TEST_CASE("nobody is accused of what a kernel leaves undefined") {
   CHECK(contains(unsound.errors, "element 40 of osprey_"));
 }
 
+// It gives one result eagerly and another when compiled, as the heap behind its tensors might.
+TEST_CASE("no repro and no culprit come of a kernel's own fault") {
+  const char* ifCompiled = "'osprey_in' in asm['ttir'] and '<repro>' not in asm['ttir']";
+  for (const auto& [store, cause] :
+       {std::pair{"osprey_in + at, at <= count)), at < count)", "element 40 of osprey_in"},
+        std::pair{"osprey_in + at, at < count)), at < 30)", "uninitialised"}}) {
+    const Dump dump(kStore, store);
+    const ProcessResult reduced = dump.run("minify", {"--trust", "--keep-names"}, ifCompiled);
+    CHECK(reduced.exitCode == 1);
+    CHECK_MESSAGE(contains(reduced.output + reduced.errors, cause), reduced.output, reduced.errors);
+    CHECK(!pathExists(dump.folder / "repro/repro.py"));
+    const ProcessResult blamed = dump.run("compile", {"--blame", "--trust"}, ifCompiled);
+    CHECK_MESSAGE(contains(blamed.errors, cause), blamed.output, blamed.errors);
+  }
+}
+
 TEST_CASE("minify cuts off a kernel that the failure does not need") {
   const Dump dump(kSetting, kWithWrongRelu);
   const ProcessResult result = dump.run("minify", {"--trust"});

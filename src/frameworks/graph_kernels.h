@@ -7,12 +7,12 @@
 #include "frameworks/client.h"
 #include "triton/machine.h"
 
-namespace reprokit::against {
+namespace reprokit::frameworks {
 
 class GraphKernels {
  public:
   // `launches` are those of an eager run of `program`. Throws UnsupportedError.
-  GraphKernels(const Program& program, const std::vector<frameworks::KernelLaunch>& launches);
+  GraphKernels(const Program& program, const std::vector<KernelLaunch>& launches);
 
   // The program, or a part of it, with the results of each kernel as further inputs. `run` gives the outputs
   // of a program that has no kernel. Throws if a launch is unsound, or its results are not defined.
@@ -21,12 +21,11 @@ class GraphKernels {
 
  private:
   // By the name of the node.
-  std::map<std::string, frameworks::KernelLaunch> launches_;
+  std::map<std::string, KernelLaunch> launches_;
 };
 
-bool hasKernels(const Program& program);
+// What is wrong with a kernel that the program launches, if that could explain how it fails once compiled.
+// Nothing also if the interpreter cannot tell. The error has the user's names.
+std::optional<Error> faultOfKernels(const FailingProgram& failing, FrameworkClient& client);
 
-// Whether it is a new tensor without values, or a view of one.
-bool isUninitialised(const Computation& computation, const Node& node);
-
-}  // namespace reprokit::against
+}  // namespace reprokit::frameworks

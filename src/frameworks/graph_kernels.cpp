@@ -1,10 +1,7 @@
-#include "against/graph/kernels.h"
+#include "frameworks/graph_kernels.h"
 
 #include <algorithm>
-#include <cstring>
-#include <set>
 
-#include "against/graph/variants.h"
 #include "formats/kernels/kernel_code.h"
 #include "graph/nodes.h"
 #include "numerics/array.h"
@@ -13,12 +10,15 @@
 #include "support/text.h"
 #include "triton/examination.h"
 
-namespace reprokit::against {
+namespace reprokit::frameworks {
 namespace {
 
-using frameworks::KernelLaunch;
-
 constexpr double kSecondsForOneLaunch = 60;
+
+// The kernel's own doing, unlike a limit of the interpreter's.
+struct KernelFault : Error {
+  using Error::Error;
+};
 
 // The float64 run has wider operands than the kernel takes.
 Tensor narrowed(const Tensor& tensor, DType dtype) {
@@ -36,8 +36,9 @@ std::vector<Tensor> resultsOf(const Node& node, const KernelLaunch& launch, cons
   for (size_t i = 0; i < launch.names.size(); ++i) described.arguments[i].name = launch.names[i];
   const triton::Examination examination(std::move(described), kSecondsForOneLaunch);
   if (examination.isUnsound()) {
-    InputError error(node.location, "this Triton kernel is unsound, so no result is the right one: {}",
-                     examination.findings()[0].message);
+    KernelFault error(
+        Fault::Input, node.location,
+        "this Triton kernel is unsound, so no result is the right one: " + examination.findings()[0].message);
     error.remedy = "Mend the kernel or, if it needs your real tensors, give them with --inputs.";
     throw std::move(error);
   }
@@ -77,11 +78,9 @@ void requireDefinedResults(const Computation& entry, const Node& node, const Ker
   const std::vector<Tensor> others = resultsOf(node, launch, values, triton::Rounding::AsDeclared);
   for (size_t i = 0; i < values.size(); ++i)
     if (results[i].defined() && others[i] != results[i])
-      throw UnsupportedError(
-          node.location,
-          "what this Triton kernel leaves in {} depends on uninitialised memory, or on the "
-          "order of its programs",
-          launch.names[i]);
+      throw KernelFault(Fault::Unsupported, node.location,
+                        fmt::format("what this Triton kernel leaves in {} depends on uninitialised memory",
+                                    launch.names[i]));
 }
 
 }  // namespace
@@ -135,15 +134,23 @@ Program GraphKernels::interpreted(Program program, triton::Rounding rounding,
   return program;
 }
 
-bool hasKernels(const Program& program) { return std::ranges::any_of(program.entry().nodes, launchesKernel); }
-
-bool isUninitialised(const Computation& computation, const Node& node) {
-  static const std::set<std::string> kViews{"alias",  "as_strided", "expand",  "permute",   "reshape",
-                                            "select", "slice",      "squeeze", "unsqueeze", "view"};
-  const Node* source = &node;
-  while (kViews.contains(baseNameOf(source->op)) && !source->operands().empty())
-    source = &computation.nodes[source->operands()[0]];
-  return contains(baseNameOf(source->op), "empty");
+std::optional<Error> faultOfKernels(const FailingProgram& failing, FrameworkClient& client) {
+  const Program& program = failing.program;
+  if (failing.failure.whileCompiling || !hasKernels(program)) return std::nullopt;
+  const auto runEagerly = [&](const Program& part) {
+    OrOutcome<Execution> answer = client.execute(part, false);
+    if (const auto* outcome = std::get_if<Outcome>(&answer))
+      throw UnsupportedError({}, "{}", outcome->failure.message);
+    return std::get<Execution>(std::move(answer)).tensors;
+  };
+  try {
+    GraphKernels(program, client.listKernelLaunches(program))
+        .interpreted(program, triton::Rounding::AsDeclared, runEagerly);
+  } catch (const KernelFault& fault) {
+    return fault;
+  } catch (const UnsupportedError&) {  // NOLINT(bugprone-empty-catch)
+  }
+  return std::nullopt;
 }
 
-}  // namespace reprokit::against
+}  // namespace reprokit::frameworks
