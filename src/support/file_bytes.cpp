@@ -17,8 +17,13 @@ FileBytes FileBytes::read(const std::string& path) {
   const size_t size = path == "-" ? 0 : std::filesystem::file_size(path, error);
   // A file that fills its last page has no zero behind it.
   if (error || size < kSmallestMapped || size % getpagesize() == 0) return readFile(path);
+  return map(path);
+}
 
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+FileBytes FileBytes::map(const std::string& path) {
+  std::error_code error;
+  const size_t size = std::filesystem::file_size(path, error);
+  const int descriptor = error ? -1 : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return readFile(path);
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   close(descriptor);

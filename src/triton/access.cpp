@@ -8,6 +8,8 @@ namespace reprokit::triton {
 namespace {
 
 constexpr int64_t kThreadsPerWarp = 32;
+// So many lanes are taken at once, where their elements are neighbours in memory.
+constexpr int64_t kRun = 16;
 
 // Calls `work` with a number as wide as the dtype.
 template <class Work>
@@ -26,6 +28,29 @@ Word wordAt(const std::byte* data, int64_t offset) {
   std::memcpy(&word, data + offset, sizeof word);
   return word;
 }
+
+// Offers each run to `takeRun`, by its first lane. `takeLane` gets the active lanes that are left over.
+// Only what is inlined gets the wider vectors.
+template <class Word, class TakeRun, class TakeLane>
+void forEachLane(const Lane* offsets, int64_t count, TakeRun takeRun, TakeLane takeLane) {
+  vectorised([=] {
+    for (int64_t first = 0; first < count; first += kRun) {
+      if (first + kRun <= count) {
+        Lane strays = 0;
+        Lane skipped = kSkipped;
+        for (int64_t k = 0; k < kRun; ++k) {
+          strays |= (offsets[first + k] - k * int64_t{sizeof(Word)}) ^ offsets[first];
+          skipped &= offsets[first + k];
+        }
+        if (skipped == kSkipped || (strays == 0 && offsets[first] != kSkipped && takeRun(first))) continue;
+      }
+      for (int64_t i = first; i < std::min(count, first + kRun); ++i)
+        if (offsets[i] != kSkipped) takeLane(i);
+    }
+  });
+}
+
+uint64_t bitsOf(Touch touch) { return std::bit_cast<uint64_t>(touch); }
 
 // Stands in for data that we lack, so that writes of different values can still be told from equal ones.
 Lane madeUp(DType dtype, int argument, int64_t offset) {
@@ -55,10 +80,34 @@ class Toucher {
     return (flags & Touch::kUnknownValue) == 0 && (buffer.hasValues || (flags & Touch::kWritten) != 0);
   }
 
-  void note(int64_t offset, int64_t lane, uint32_t flags) {
-    Touch mine = own_;
-    mine.flags = flags;
-    mine.lane = lane & Touch::kLaneMask;
+  // The same for a run, which `noteRun` can take only if its values are known and it has no race to look for.
+  [[gnu::always_inline]] bool enterRun(int64_t offset, int64_t lane) {
+    if (units_ != 1 || !buffer.hasValues ||
+        buffer.stripeOf(offset) != buffer.stripeOf(offset + ((kRun - 1) << buffer.unitBits)))
+      return false;
+    lock_.moveTo(offset);
+    const Touch* const touches = &buffer.touchAt(offset);
+    const uint64_t telling = m_.kernel.synchronises ? bitsOf({.flags = Touch::kUnknownValue})
+                                                    : ~bitsOf({.line = Touch::kMostLines});
+    const uint64_t ownRead = isReplicated_ ? 0 : touchOf(lane, Touch::kRead) & telling;
+    uint64_t others = 0;
+    for (int64_t k = 0; k < kRun; ++k) {
+      const uint64_t old = bitsOf(touches[k]) & telling;
+      others |= old == ownRead + k * bitsOf({.lane = 1}) ? 0 : old;
+    }
+    return others == 0;
+  }
+
+  // `flagsAt` takes a position in the run.
+  [[gnu::always_inline]] void noteRun(int64_t offset, int64_t lane, const auto& flagsAt) const {
+    std::array<uint64_t, kRun> touches{};
+    for (int64_t k = 0; k < kRun; ++k)
+      touches[k] = touchOf(lane, 0) + k * bitsOf({.lane = 1}) + flagsAt(k) * bitsOf({.flags = 1});
+    std::memcpy(&buffer.touchAt(offset), touches.data(), sizeof touches);
+  }
+
+  [[gnu::noinline]] void note(int64_t offset, int64_t lane, uint32_t flags) {
+    const auto mine = std::bit_cast<Touch>(touchOf(lane, flags));
     Touch* const first = &buffer.touchAt(offset);
     for (Touch* touch = first; touch != first + units_; ++touch) {
       // Outputs are touched once, and what is changed in place is read and then written by one lane.
@@ -71,6 +120,10 @@ class Toucher {
   const Buffer& buffer;
 
  private:
+  uint64_t touchOf(int64_t lane, uint32_t flags) const {
+    return bitsOf(own_) | bitsOf({.flags = flags, .lane = static_cast<uint32_t>(lane & Touch::kLaneMask)});
+  }
+
   Touch combined(Touch old, Touch mine, int64_t offset) {
     const bool isOthers = old.program != mine.program;
     const bool isShared = isOthers || (old.flags & Touch::kShared) != 0;
@@ -168,19 +221,24 @@ void load(Machine& m, const Access& access, const Tile* other, Tile& result) {
       Toucher toucher(m, access, argument);
       const Buffer& buffer = toucher.buffer;
       const std::byte* const data = buffer.data;
-      if (!buffer.isWritable && buffer.hasValues) {
-        for (int64_t i = 0; i < count; ++i)
-          if (offsets[i] != kSkipped) lanes[i] = static_cast<Lane>(wordAt<Word>(data, offsets[i]));
-        return;
-      }
-      for (int64_t i = 0; i < count; ++i) {
-        if (offsets[i] == kSkipped) continue;
-        if (buffer.isWritable && toucher.enter(offsets[i]))
+      const bool isFixed = !buffer.isWritable && buffer.hasValues;
+      // Only a race needs to know of reads, and none is looked for where programs take turns.
+      const bool notes = buffer.isWritable && !m.kernel.synchronises;
+      const auto takeRun = [=, &toucher](int64_t first) __attribute__((always_inline)) {
+        const int64_t offset = offsets[first];
+        if (!isFixed && !toucher.enterRun(offset, first)) return false;
+        const auto words = wordAt<std::array<Word, kRun>>(data, offset);
+        std::ranges::copy(words, lanes + first);
+        if (notes) toucher.noteRun(offset, first, [](int64_t) { return Touch::kRead; });
+        return true;
+      };
+      forEachLane<Word>(offsets, count, takeRun, [=, &access, &toucher, &guesses](int64_t i) {
+        if (isFixed || (toucher.buffer.isWritable && toucher.enter(offsets[i])))
           lanes[i] = static_cast<Lane>(wordAt<Word>(data, offsets[i]));
         else
           guesses.emplace_back(i, madeUp(access.dtype, argument, offsets[i]));
-        if (buffer.isWritable) toucher.note(offsets[i], i, Touch::kRead);
-      }
+        if (notes) toucher.note(offsets[i], i, Touch::kRead);
+      });
     });
   });
   decodeLanes(access.dtype, lanes, count);
@@ -203,13 +261,24 @@ void store(Machine& m, const Access& access, const Tile& values) {
       Toucher toucher(m, access, argument);
       if (!toucher.buffer.isWritable) return;
       auto* const data = toucher.buffer.copy.as<std::byte>();
-      for (int64_t i = 0; i < count; ++i) {
-        if (offsets[i] == kSkipped) continue;
+      const auto takeRun = [=, &toucher, &values](int64_t first) __attribute__((always_inline)) {
+        const int64_t offset = offsets[first];
+        Mark marks = 0;
+        for (int64_t k = 0; values.isMarked && k < kRun; ++k) marks |= values.marks[first + k];
+        if (marks != 0 || !toucher.enterRun(offset, first)) return false;
+        const auto old = wordAt<std::array<Word, kRun>>(data, offset);
+        std::array<Word, kRun> words{};
+        for (int64_t k = 0; k < kRun; ++k) words[k] = static_cast<Word>(encoded[first + k]);
+        toucher.noteRun(offset, first, [&](int64_t k) { return flagsOfWrite(old[k] != words[k], 0); });
+        std::memcpy(data + offset, words.data(), sizeof words);
+        return true;
+      };
+      forEachLane<Word>(offsets, count, takeRun, [=, &toucher, &values](int64_t i) {
         toucher.enter(offsets[i]);
         const auto word = static_cast<Word>(encoded[i]);
         toucher.note(offsets[i], i, flagsOfWrite(wordAt<Word>(data, offsets[i]) != word, values.markAt(i)));
         std::memcpy(data + offsets[i], &word, sizeof word);
-      }
+      });
     });
   });
 }

@@ -109,11 +109,19 @@ LaunchArgument argumentFrom(const Json& json, const std::vector<Storage>& storag
 
 std::optional<FileBytes> contentsAt(const std::string& path, int64_t bytes) {
   if (!isRegularFile(path)) return std::nullopt;
-  FileBytes contents = FileBytes::read(path);
+  FileBytes contents = FileBytes::map(path);
   if (std::ssize(contents.view()) != bytes)
     throw InputError(Location::inFile(path), "it has {} bytes, and should have {}", contents.view().size(),
                      bytes);
   return contents;
+}
+
+// Unlike a pasted one it needs no cleaning, which takes longer than a small launch does.
+std::shared_ptr<const ttir::Module> readRecordedModule(const std::string& path) {
+  const SourceText source(text::toUtf8(FileBytes::read(path), Location::inFile(path)), path);
+  const std::optional<size_t> offset = findTritonFunction(source.text(), 0);
+  if (!offset) throw InputError(Location::inFile(path), "found no Triton kernel here");
+  return std::make_shared<ttir::Module>(ttir::parseModule(source, *offset));
 }
 
 FileBytes scattered(const Tensor& values, const LaunchArgument& tensor, int64_t bytes) {
@@ -195,7 +203,7 @@ Launch readRecordedLaunch(const std::string& folder) {
   if (json.at("version").asInt() != kLaunchVersion)
     throw InputError(json.location(), "this launch is of version {}, and this reprokit reads version {}",
                      json.at("version").asInt(), kLaunchVersion);
-  Launch launch{.module = readModuleAt(Location::inFile(folder + "/kernel.ttir")),
+  Launch launch{.module = readRecordedModule(folder + "/kernel.ttir"),
                 .grid = checkedGrid(integersIn(json.at("grid")), json.at("grid").location()),
                 .warps = std::clamp<int64_t>(json.at("warps").asInt(), 1, 64)};
   const bool hasResults = json.at("state").asString() == "done";

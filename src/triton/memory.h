@@ -55,6 +55,7 @@ struct Buffer {
   static constexpr int kStripeBits = 9;
 
   Touch& touchAt(int64_t offset) const { return touches.as<Touch>()[offset >> unitBits]; }
+  int64_t stripeOf(int64_t offset) const { return offset >> (unitBits + kStripeBits); }
 
   int64_t bytes = 0;
   const std::byte* data = nullptr;
@@ -77,8 +78,7 @@ class StripeLock {
   StripeLock& operator=(const StripeLock&) = delete;
 
   void moveTo(int64_t offset) {
-    if (const int64_t stripe = offset >> (buffer_.unitBits + Buffer::kStripeBits); stripe != held_)
-      acquire(stripe);
+    if (const int64_t stripe = buffer_.stripeOf(offset); stripe != held_) acquire(stripe);
   }
 
  private:

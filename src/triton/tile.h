@@ -87,7 +87,9 @@ struct Width {
 
 template <class Loop>
 [[gnu::target("avx2"), gnu::flatten]] auto withAvx2(const Loop& loop) {
-  return loop();
+  // No store to a lane can change what a copy has captured, so its loops may be vectorised.
+  const Loop copy = loop;
+  return copy();
 }
 
 // Runs `loop` as it is compiled for the widest vectors that we use, if this CPU has them.

@@ -84,9 +84,8 @@ ScalarOp rowOf(Result (Formula::*)(Parameters...) const, std::index_sequence<kIn
     for (int64_t i = 0; odd != nullptr && i < operands.count; ++i) odd[i] = compute(i);
     if (odd != nullptr) return true;
     return vectorised([compute, count = operands.count] {
-      const auto local = compute;
       Lane any = 0;
-      for (int64_t i = 0, end = count; i < end; ++i) any |= local(i);
+      for (int64_t i = 0; i < count; ++i) any |= compute(i);
       return any != 0;
     });
   };
@@ -396,7 +395,7 @@ void loadSelect(Builder& b, const Op& op) {
     if (step == 0) std::copy_n((condition.lanes[0] != 0 ? yes : no).lanes, count, tile.lanes);
     if (step == 1)
       vectorised([count, to = tile.lanes, which = condition.lanes, x = yes.lanes, y = no.lanes] {
-        for (int64_t i = 0, end = count; i < end; ++i) to[i] = y[i] ^ ((x[i] ^ y[i]) & -which[i]);
+        for (int64_t i = 0; i < count; ++i) to[i] = y[i] ^ ((x[i] ^ y[i]) & -which[i]);
       });
     tile.origin = yes.origin == no.origin ? yes.origin : kNoOrigin;
     Mark any = 0;
@@ -459,7 +458,7 @@ void loadPointerSum(Builder& b, const Op& op) {
     Tile& tile = m[result];
     const int64_t count = std::min(tile.size, m.activeLanes);
     vectorised([=, to = tile.lanes, base = m[p].lanes, offsets = m[o].lanes] {
-      for (int64_t i = 0, end = count; i < end; ++i)
+      for (int64_t i = 0; i < count; ++i)
         to[i] = static_cast<Lane>(bitsOf(base[i]) + (bitsOf(offsets[i]) << shift));
     });
     tile.origin = m[p].origin;
