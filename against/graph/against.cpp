@@ -67,19 +67,19 @@ class SecondOpinion {
           fmt::format("sorted stably on both sides: {} whose order is open", countOf(count, "op")));
     reference_.allowsTf32 = options_.ours.tf32;
     reference_.loopSeconds = options_.ours.loopSeconds;
-    if (const int64_t count = shareRandomValues(program_, reference_); count > 0)
-      opinion_.notes.push_back(fmt::format("not checked, and replaced by the same values on both sides: {}",
-                                           countOf(count, "random op")));
-    if (const int64_t count = shareTiedIndices(program_, reference_); count > 0)
+    noteShared(shareRandomValues(program_, reference_), "", "random op", "");
+    noteShared(shareTiedIndices(program_, reference_), "the indices of ", "op", " whose keys tie");
+    noteShared(shareOpenResults(program_, reference_), "", "op",
+               " with several right results, from repeated indices or a vector's sign");
+    noteShared(sharePartialProducts(program_, reference_), "", "grouped product",
+               " whose `offs` leave elements uninitialised");
+  }
+
+  void noteShared(int64_t count, std::string_view before, std::string_view noun, std::string_view after) {
+    if (count > 0)
       opinion_.notes.push_back(
-          fmt::format("not checked, and replaced by the same values on both sides: the indices of {} whose "
-                      "keys tie",
-                      countOf(count, "op")));
-    if (const int64_t count = shareOpenResults(program_, reference_); count > 0)
-      opinion_.notes.push_back(
-          fmt::format("not checked, and replaced by the same values on both sides: {} with several right "
-                      "results, from repeated indices or a vector's sign",
-                      countOf(count, "op")));
+          fmt::format("not checked, and replaced by the same values on both sides: {}{}{}", before,
+                      countOf(count, noun), after));
   }
 
   // Nothing if the side's compiler fails, which is then the opinion's failure.

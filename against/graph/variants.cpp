@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/pipeline/group_ends.h"
 #include "graph/nodes.h"
 #include "program/inlining.h"
 #include "program/interpreter.h"
@@ -185,6 +186,24 @@ int64_t shareOpenResults(Program& program, ReferenceRunner& reference) {
   std::vector<NodeId> ops = entryOpsHolding(program.graph, open);
   giveResultsToAssignments(program.entry(), ops);
   return shareResults(program, ops, reference);
+}
+
+int64_t sharePartialProducts(Program& program, ReferenceRunner& reference) {
+  std::vector<NodeId> products;
+  std::vector<NodeId> ends;
+  std::vector<int64_t> lengths;
+  for (NodeId id = 0; id < std::ssize(program.entry().nodes); ++id)
+    if (const std::optional<GroupEnds> found = groupEndsOf(program.entry(), program.entry().nodes[id])) {
+      products.push_back(id);
+      ends.push_back(found->node);
+      lengths.push_back(found->length);
+    }
+  if (products.empty()) return 0;
+  const std::vector<Tensor> values = reference.answersFor(withOutputs(program, ends)).rounded().outputs;
+  std::vector<NodeId> partial;
+  for (size_t i = 0; i < products.size(); ++i)
+    if (!coverAll(values.at(program.outputs().size() + i), lengths[i])) partial.push_back(products[i]);
+  return shareResults(program, partial, reference);
 }
 
 }  // namespace reprokit::against

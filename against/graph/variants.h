@@ -26,6 +26,9 @@ int64_t shareRandomValues(Program& program, ReferenceRunner& reference);
 // The same for the results that program/open_results.h describes.
 int64_t shareOpenResults(Program& program, ReferenceRunner& reference);
 
+// The same for a grouped product whose groups leave a part of it uninitialised.
+int64_t sharePartialProducts(Program& program, ReferenceRunner& reference);
+
 // Makes inputs of the indices that a top-k, a median or their like picks among equal keys, so that all sides
 // get the same and none is blamed for another right choice. Returns how many ops that concerned.
 int64_t shareTiedIndices(Program& program, ReferenceRunner& reference);

@@ -8,6 +8,7 @@
 
 #include "compiler/lowering/lower.h"
 #include "compiler/pipeline/given_inputs.h"
+#include "compiler/pipeline/group_ends.h"
 #include "formats/fx/trust.h"
 #include "formats/fx/writer.h"
 #include "formats/hlo/attributes.h"
@@ -185,6 +186,10 @@ void generateValues(Program& program, InputStyle style, uint64_t seed) {
                                                : guessedRecipe(input.type.tensor, key);
   }
   fillBlockTables(program);
+  for (auto& [position, ends] : evenGroupEnds(program.graph))
+    if (InputValue& value = program.values.at(program.entry().nodes[program.entry().inputs[position]].name);
+        value.isGenerated())
+      value = {.stored = std::move(ends)};
 }
 
 void supplyValues(Program& program, const std::vector<Tensor>& tensors, const std::string& path) {

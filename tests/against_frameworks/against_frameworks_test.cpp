@@ -120,6 +120,21 @@ TEST_CASE("PyTorch is not blamed for its choice among equal keys") {
   CHECK(opinion.at("verdict").asString() == "agree");
 }
 
+TEST_CASE("a grouped product gets groups that fit, and no one is blamed for rows that are in none") {
+  const auto opinionWith = [](std::string_view ends) {
+    return opinionOn(
+        fmt::format(R"(def forward(self, x: "bf16[64, 16]", w: "bf16[4, 16, 16]", offs: "i32[4]"):
+    fewer = torch.ops.aten.div.Tensor_mode(offs, 2, rounding_mode = 'floor')
+    y = torch.ops.aten._grouped_mm.default(x, w, {})
+    return (y,)
+)",
+                    ends),
+        "inductor", 0);
+  };
+  CHECK(opinionWith("offs").at("verdict") == "agree");
+  CHECK(opinionWith("fewer").at("verdict") == "agree");
+}
+
 TEST_CASE("Inductor is not blamed for an op that is not loaded, and --import loads it") {
   const TemporaryDirectory folder;
   writeFileAtomically(folder / "dump", R"(class Repro(torch.nn.Module):

@@ -71,6 +71,33 @@ TEST_CASE("kernels that are built together are right, and a failure that this hi
   CHECK(checker.check(failing->program, 1, false).shows(failing->failure));
 }
 
+TEST_CASE("rows that are in no group of a product are not compared, and the others are") {
+  const auto outcomeWith = [](std::string_view rows) {
+    const TemporaryDirectory folder;
+    writeFileAtomically(folder / "dump", fmt::format(R"(import torch
+torch._inductor.config.cpp.inject_relu_bug_TESTING_ONLY = 'accuracy'
+class Repro(torch.nn.Module):
+    def forward(self, x: "bf16[64, 16]cpu", w: "bf16[4, 16, 16]cpu"):
+        offs = torch.ops.aten.arange.start_step(8, 40, 8, dtype = torch.int32)
+        y = torch.ops.aten._grouped_mm.default(x, w, offs)
+        # The planted bug stands for other rubbish in the last rows, or for a fault in the first.
+        first = torch.ops.aten.slice.Tensor(y, 0, 0, 32)
+        last = torch.ops.aten.slice.Tensor(y, 0, 32, 64)
+        relu = torch.ops.aten.relu.default({})
+        return (relu,)
+)",
+                                                     rows));
+    const frameworks::SubjectOptions options{.workers = {.python = frameworkPython()}};
+    frameworks::Subject subject = describeSubject(readGraph(folder / "dump"), options);
+    startSubject(subject, options, folder.path());
+    generateValues(subject.program, InputStyle::Plain, 0);
+    REQUIRE(!subject.evaluator->assignTypes(subject.program));
+    return subject.oracle->check(subject.program, true);
+  };
+  CHECK(outcomeWith("last").passes());
+  CHECK(outcomeWith("first").status == Outcome::Status::Fails);
+}
+
 TEST_CASE("what a Python has imported ahead does not make up for an import that the repro lacks") {
   frameworks::FrameworkClient client({.python = frameworkPython()}, {.device = "cpu"}, "");
   client.prepareFreshRuns();

@@ -111,6 +111,10 @@ TEST_CASE("a sound job is accused of nothing, and computes what it does without 
   CHECK(contains(job.file("report/private/job.log"), bare.output));
 }
 
+TEST_CASE("what a job leaves uninitialised is no wrong result") {
+  CHECK(ReportedJob("padded.py").verdict.at("layer") == "none");
+}
+
 TEST_CASE("JAX: a NaN in a donated state") { ReportedJob("jax_own_nan.py").checkIs("nan", "user"); }
 
 TEST_CASE("JAX: a job that dies of its own error gets no repro of another failure") {

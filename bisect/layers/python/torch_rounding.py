@@ -40,6 +40,30 @@ def run_uncompiled(facts: Message, reseed: bool = False) -> Results:
         return kept(call.run(call.target))
 
 
+def uninitialised_parts(facts: Message, expected: Results) -> Results:
+    """For each result that has such elements, their mask. A deterministic PyTorch fills its new tensors."""
+    was_on = torch.are_deterministic_algorithms_enabled()
+    only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        filled = run_uncompiled(facts)
+    except Exception:
+        return {}
+    finally:
+        torch.use_deterministic_algorithms(was_on, warn_only=only_warned)
+
+    def is_fill(x: Any) -> Any:
+        is_integer = not (x.is_floating_point() or x.is_complex() or x.dtype == torch.bool)
+        return x == torch.iinfo(x.dtype).max if is_integer else x != x
+
+    masks = {
+        name: is_fill(filled[name]) & ~is_fill(value)
+        for name, value in expected.items()
+        if name in filled and filled[name].shape == value.shape
+    }
+    return {name: mask for name, mask in masks.items() if mask.any()}
+
+
 def run_shadowed(facts: Message, perturbation: int) -> Results | None:
     """In float64 or, with a perturbation, as other rounding might give it.
 
@@ -93,6 +117,17 @@ def first_wrong(facts: Message, compiled: Results, expected: Results, reply: Mes
         return None
     # What changes from one uncompiled run to the next is random, or depends on state that was not captured.
     again = run_uncompiled(facts, reseed=True)
+    unset = uninitialised_parts(facts, expected)
+
+    def defined(results: Results) -> Results:
+        return {
+            name: torch.where(unset[name], torch.zeros_like(x), x)
+            if name in unset and x.shape == unset[name].shape
+            else x
+            for name, x in results.items()
+        }
+
+    compiled, expected, again = defined(compiled), defined(expected), defined(again)
     steady = [name for name in differing if name in again and is_same(again[name], expected[name])]
     reply["random"] = reply.get("random", 0) + len(differing) - len(steady)
     for name in differing:
@@ -101,8 +136,8 @@ def first_wrong(facts: Message, compiled: Results, expected: Results, reply: Mes
     if not steady:
         return None
     followed = run_shadowed(facts, 0)
-    exact = followed or {}
-    other_run = functools.cache(lambda perturbation: run_shadowed(facts, perturbation) or {})
+    exact = defined(followed or {})
+    other_run = functools.cache(lambda perturbation: defined(run_shadowed(facts, perturbation) or {}))
     # Two seeds often agree on a discrete draw, such as a sampled token.
     if followed is not None or draws_random_numbers(facts):
         reply["random"] += sum(name not in exact for name in steady)

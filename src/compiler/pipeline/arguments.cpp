@@ -34,15 +34,17 @@ Value generated(Builder& builder, const TensorType& type, const InputRecipe& rec
 }  // namespace
 
 Arguments::Arguments(const LoweredGraph& lowered, const std::vector<Tensor>& given,
-                     const std::string& givenName, uint64_t seed)
+                     const std::string& givenName, uint64_t seed, const std::map<int, Tensor>& chosen)
     : types_(lowered.function.typesOf(lowered.function.parameters)), tensors_(types_.size()) {
   requireInputsFit(given, givenName, lowered.inputs, lowered.inputCount);
   for (size_t i = 0; i < types_.size(); ++i) {
     const int position = lowered.inputs[i].position;
-    if (position >= 0 && position < std::ssize(given) && given[position].defined())
+    if (position >= 0 && position < std::ssize(given) && given[position].defined()) {
       tensors_[i] = given[position].reinterpreted(types_[i]);
-    else
-      ++generatedCount_;
+      continue;
+    }
+    ++generatedCount_;
+    if (chosen.contains(position)) tensors_[i] = chosen.at(position);
   }
   if (generatedCount_ > 0) recipes_ = planInputs(lowered.function, seed);
 }

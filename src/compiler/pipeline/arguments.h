@@ -1,6 +1,8 @@
 // The values of a lowered function's parameters: the user's tensors, or generated ones.
 #pragma once
 
+#include <map>
+
 #include "compiler/lowering/lower.h"
 #include "compiler/reference/inputs.h"
 #include "compiler/runtime/executable.h"
@@ -10,8 +12,9 @@ namespace reprokit {
 class Arguments {
  public:
   // `given` is by position; throws InputError unless it fits the graph. `lowered` must outlive this.
+  // Those of `chosen` take the place of generated ones.
   Arguments(const LoweredGraph& lowered, const std::vector<Tensor>& given, const std::string& givenName,
-            uint64_t seed);
+            uint64_t seed, const std::map<int, Tensor>& chosen = {});
 
   int64_t generatedCount() const { return generatedCount_; }
   double bytes() const;

@@ -7,6 +7,7 @@
 #include "compiler/pipeline/benchmark.h"
 #include "compiler/pipeline/checking.h"
 #include "compiler/pipeline/emit_folder.h"
+#include "compiler/pipeline/group_ends.h"
 #include "compiler/pipeline/memory_limits.h"
 #include "compiler/prims/printer.h"
 #include "compiler/prims/type_rules.h"
@@ -94,8 +95,9 @@ class Compilation {
     if (options_.sanitize) instrumented_ = sanitizer_.emplace(lowered_.function, portCount()).instrumented();
     if (emits()) emit("primitives.txt", prims::print(function()));
     if (!options_.run) return;
-    stage("inputs",
-          [&] { arguments_.emplace(lowered_, options_.inputs, options_.inputsName, options_.seed); });
+    stage("inputs", [&] {
+      arguments_.emplace(lowered_, options_.inputs, options_.inputsName, options_.seed, evenGroupEnds(graph));
+    });
     loopLimit_ = {lowered_.function, options_.loopSeconds / (arguments_->generatedCount() > 0 ? 10 : 1)};
     if (arguments_->generatedCount() > 0)
       report_.notes.push_back(fmt::format("the values of {} are generated from seed {}",

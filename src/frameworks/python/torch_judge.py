@@ -68,6 +68,22 @@ def loses_an_update(op: Any, args: Any, kwargs: dict[str, Any], result: Any) -> 
     return bool(((kept != written) & ((kept == kept) | (written == written))).any())
 
 
+def grouped_product(left: Any, right: Any, ends: list[int]) -> Any:
+    """PyTorch's has no float64, and leaves uninitialised what is NaN here."""
+    if left.ndim == 3:
+        return grouped_product(right.mT, left.mT, ends).mT
+    cuts_rows = right.ndim == 3
+    shape = (left.shape[0], right.shape[-1])
+    result = left.new_full(shape if cuts_rows else (len(ends), *shape), torch.nan)
+    bounds = [0, *ends, left.shape[0 if cuts_rows else 1]]
+    for group, (start, end) in enumerate(zip(bounds, ends) if bounds == sorted(bounds) else ()):
+        if cuts_rows:
+            result[start:end] = left[start:end] @ right[group]
+        else:
+            result[group] = left[:, start:end] @ right[start:end]
+    return result
+
+
 class Shadow(TorchDispatchMode):  # type: ignore[misc]
     """Follows an eager run op by op in float64, and notes which tensors depend on random numbers, or
     on which of a scatter's updates stays.
@@ -134,6 +150,10 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
         # Reinterpreted bits mean something only at their own width.
         if str(op) == "aten.view.dtype":
             return [widen(wide_args[0].to(args[0].dtype).view(args[1]))]
+        if str(op) == "aten._grouped_mm.default" and min(args[0].ndim, args[1].ndim) == 2:
+            product = grouped_product(*wide_args[:2], args[2].tolist())
+            self.has_uninitialised |= bool(product.isnan().any())
+            return [product]
         wide: list[Any] = tree_leaves(op(*wide_args, **wide_kwargs))
         has_indices = len(wide) == 2 or "argsort" in str(op)
         if self.perturbation and PICKS.match(str(op)) and has_indices and not wide_kwargs.get("stable"):
