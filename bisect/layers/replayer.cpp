@@ -8,6 +8,7 @@
 #include "frameworks/oracles/xla_judge.h"
 #include "frameworks/python_sources.h"
 #include "numerics/python_sources.h"
+#include "program/open_orders.h"
 #include "program/prepare.h"
 #include "search/ending.h"
 #include "support/paths.h"
@@ -64,7 +65,7 @@ Outcome wrongResults(bool isNan, const std::string& message) {
           {.kind = FailureKind::Accuracy, .signature = isNan ? "NaN" : "wrong result", .message = message}};
 }
 
-// Nothing if the interpreter cannot run it.
+// Nothing if the interpreter cannot tell.
 std::optional<Outcome> judgeJaxCall(const Json& call) {
   const std::string folder = call.at("folder").asString();
   try {
@@ -76,6 +77,8 @@ std::optional<Outcome> judgeJaxCall(const Json& call) {
       return std::nullopt;
     const frameworks::Judgement judgement = frameworks::judgeXlaResults(
         program, readSafetensors(folder + "/outputs.safetensors"), call.at("on_gpu").asBool());
+    // A sort that is not stable may give equal keys in any order.
+    if (!judgement.wrong.empty() && fixOpenOrders(program) > 0) return std::nullopt;
     if (!judgement.wrong.empty())
       return wrongResults(false, frameworks::outcomeOf(program, judgement.wrong, "").failure.message);
     if (judgement.doubt.empty() || call.at("nan_out").asBool()) return Outcome();

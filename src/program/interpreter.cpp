@@ -72,7 +72,8 @@ void allowOtherRoundings(References& references, const Program& program) {
   for (int perturbation = 1; perturbation <= kPerturbedRuns; ++perturbation)
     references.allow([shared, perturbation] { return roundedRun(*shared, perturbation); });
   if (!program.isHlo()) return;
-  references.allow([shared] { return roundedRun(*shared, kWithNarrowSums); });
+  for (const int perturbation : {kWithNarrowSums, kWithCoarseEdges})
+    references.allow([shared, perturbation] { return roundedRun(*shared, perturbation); });
   references.allow([shared] {
     Program wider = withCallsInlined(*shared);
     return dropNarrowRoundTrips(wider.graph) ? roundedRun(wider) : std::vector<Tensor>();

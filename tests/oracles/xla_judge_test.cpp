@@ -2,6 +2,8 @@
 // it.
 #include "frameworks/oracles/xla_judge.h"
 
+#include <cmath>
+
 #include "formats/dump.h"
 #include "program/interpreter.h"
 #include "program/prepare.h"
@@ -133,6 +135,30 @@ ENTRY e {{
   CHECK(isBlamed(scatter("{{1}, {1}, {2}}", "add(a, b)", "to_apply=merge")));
   CHECK(isBlamed(scatter("{{1}, {2}, {3}}", "add(a, b)", "to_apply=keep")));
   CHECK(isBlamed(scatter("{{1}, {2}, {3}}", "atan2(a, b)", "to_apply=merge")));
+}
+
+TEST_CASE("the logarithm of a subnormal number may be that of zero, and that of a normal one may not") {
+  const auto wrongWith = [](double exponent) {
+    Program program = programOf(
+        "ENTRY e {\n x = f32[4] parameter(0)\n p = f32[4] exponential(x)\n ROOT y = f32[4] log(p)\n}");
+    program.values.at("x") = {.stored = Tensor::fromReals({DType::F32, {4}}, {exponent, -1, -2, -3})};
+    return judgeXlaResults(program, {Tensor::fromReals({DType::F32, {4}}, {-INFINITY, -1, -2, -3})}, false)
+        .wrong.size();
+  };
+  CHECK(wrongWith(-95) == 0);
+  CHECK(wrongWith(-80) == 1);
+}
+
+TEST_CASE("tanh may reach 1 where XLA's does, and no sooner") {
+  const auto wrongWith = [](double x) {
+    Program program =
+        programOf("ENTRY e {\n x = f32[4] parameter(0)\n t = f32[4] tanh(x)\n ROOT y = f32[4] atanh(t)\n}");
+    program.values.at("x") = {.stored = Tensor::fromReals({DType::F32, {4}}, {x, 0.5, 1, -1})};
+    return judgeXlaResults(program, {Tensor::fromReals({DType::F32, {4}}, {INFINITY, 0.5, 1, -1})}, false)
+        .wrong.size();
+  };
+  CHECK(wrongWith(8) == 0);
+  CHECK(wrongWith(7.5) == 1);
 }
 
 TEST_CASE("an eigenvector may have either sign, but an eigenvalue may not") {

@@ -115,6 +115,10 @@ TEST_CASE("what a job leaves uninitialised is no wrong result") {
   CHECK(ReportedJob("padded.py").verdict.at("layer") == "none");
 }
 
+TEST_CASE("JAX: the order of equal keys in an unstable sort is no wrong result") {
+  CHECK(ReportedJob("jax_unstable_sort.py").verdict.at("kind") == "none");
+}
+
 TEST_CASE("JAX: a NaN in a donated state") { ReportedJob("jax_own_nan.py").checkIs("nan", "user"); }
 
 TEST_CASE("JAX: a job that dies of its own error gets no repro of another failure") {

@@ -54,6 +54,8 @@ double driftOf(const prims::Instruction& instruction, const prims::Function& fun
 // Moves each inexact element by `drift` and rounds it, up or down as `key` decides, or the opposite way if
 // `mirrored`.
 Array roundedOtherwise(const Array& wide, DType dtype, double drift, uint64_t key, bool mirrored);
+// For kWithCoarseEdges. `array` is the instruction's result.
+Array withCoarseEdges(const Array& array, const prims::Instruction& instruction);
 
 // NaN wins, and +0 is above -0.
 inline double largerOf(double x, double y) {

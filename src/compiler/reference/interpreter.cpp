@@ -103,6 +103,9 @@ class Interpreter {
     // edge.
     const double drift =
         perturbation_ > 0 ? reference::driftOf(instruction, function, perturbation_ == kWithNarrowSums) : 0;
+    if (perturbation_ == kWithCoarseEdges && (drift > 0 || instruction.op == Op::Constant))
+      return {reference::withCoarseEdges(
+          evaluate({instruction, std::move(operands), operandType, instruction.type}), instruction)};
     if (drift > 0)
       return {reference::roundedOtherwise(
           evaluate({instruction, std::move(operands), operandType, {DType::F64, instruction.type.shape}}),

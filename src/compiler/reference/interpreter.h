@@ -20,6 +20,8 @@ enum class Precision {
 constexpr int kPerturbedRuns = 4;
 // With this one, it also keeps the running total of a 16-bit sum in 16 bits, as HLO allows.
 constexpr int kWithNarrowSums = kPerturbedRuns + 1;
+// With this one, it is coarse only where XLA is: subnormal numbers are zero, and tanh and erf reach 1 early.
+constexpr int kWithCoarseEdges = kWithNarrowSums + 1;
 
 // Throws TrapError when a CheckBounds fails, or a loop is stopped.
 std::vector<Tensor> interpret(const prims::Function& function, const std::vector<Tensor>& arguments,

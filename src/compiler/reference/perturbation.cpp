@@ -1,6 +1,7 @@
 // frameworks/python/torch_judge.py perturbs PyTorch's ops in the same way.
 #include <array>
 #include <cmath>
+#include <span>
 
 #include "compiler/reference/evaluate.h"
 #include "compiler/reference/inputs.h"
@@ -58,6 +59,27 @@ Array roundedOtherwise(const Array& wide, DType dtype, double drift, uint64_t ke
       if (!std::isfinite(x) || roundTo(isF64 ? DType::F32 : dtype, x) == x) continue;
       const double step = std::ldexp(1.0, std::ilogb(x) - info(dtype).mantissaBits - 1) + drift * std::abs(x);
       x += (upwards.integer(first + i) != 0) != mirrored ? step : -step;
+    }
+    write(result, first, count, values.data());
+  });
+  return Array(result);
+}
+
+Array withCoarseEdges(const Array& array, const Instruction& instruction) {
+  const DType dtype = instruction.type.dtype;
+  // The subnormal numbers of other types are normal in the f32 that they are computed in.
+  if (dtype != DType::F32 && dtype != DType::BF16 && dtype != DType::F64) return array;
+  const double smallest = std::ldexp(1.0, 1 - info(dtype).exponentBias);
+  // XLA's polynomials are cut off four steps below 1.
+  const bool saturates = dtype == DType::F32 && (instruction.op == Op::Tanh || instruction.op == Op::Erf);
+  const Tensor result({dtype, array.shape});
+  const Reader reader(array);
+  forEachBlock(result.elements(), [&](int64_t first, int64_t count) {
+    std::array<double, kBlock> values;
+    reader.read(first, count, values.data());
+    for (double& x : std::span(values).first(count)) {
+      if (std::abs(x) < smallest) x = std::copysign(0.0, x);
+      if (saturates && std::abs(x) >= 1 - 0x1p-22) x = std::copysign(1.0, x);
     }
     write(result, first, count, values.data());
   });
