@@ -70,7 +70,7 @@ class SecondOpinion {
     noteShared(shareRandomValues(program_, reference_), "", "random op", "");
     noteShared(shareTiedIndices(program_, reference_), "the indices of ", "op", " whose keys tie");
     noteShared(shareOpenResults(program_, reference_), "", "op",
-               " with several right results, from repeated indices or a vector's sign");
+               " with several right results, from repeated or generated indices, or a vector's sign");
     noteShared(sharePartialProducts(program_, reference_), "", "grouped product",
                " whose `offs` leave elements uninitialised");
   }
@@ -92,6 +92,8 @@ class SecondOpinion {
       throw MachineError(fmt::format("{} could not finish: {}", side.name, failure.message),
                          "Try a machine with more memory.");
     if (status == Outcome::Status::Invalid) {
+      // If the graph does not even run eagerly, that is the cause to name.
+      if (&side == &theirs_ && options_.framework == "inductor") resultsOf(framework_.eager());
       UnsupportedError error(graph_.location, "{} does not accept this graph: {}", side.name,
                              failure.message);
       if (contains(failure.message, "_OpNamespace"))

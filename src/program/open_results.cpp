@@ -18,6 +18,14 @@ bool givesVectors(const Node& node) {
          RE2::FullMatch(hlo::textAttribute(node, "custom_call_target", ""), kSolver);
 }
 
+// Generated indices are in range, but not in the window of each, which some kernels count on.
+bool poolsByGeneratedIndices(const Program& program, const Node& node) {
+  static const Regex kGradient(R"(\w*max_pool\dd\w*_backward)");
+  if (!RE2::FullMatch(baseNameOf(node.op), kGradient) || node.operands().empty()) return false;
+  const auto indices = program.values.find(program.entry().nodes[node.operands().back()].name);
+  return indices != program.values.end() && indices->second.isGenerated();
+}
+
 enum class Scatter : uint8_t { None, Commutes, Replaces, MergesInOrder };
 
 Scatter scatterOf(const Graph& graph, const Node& node) {
@@ -44,7 +52,9 @@ NodePlaces opsWithOpenResults(const Program& program) {
   for (int index = 0; index < std::ssize(program.graph.computations); ++index)
     for (NodeId id = 0; id < std::ssize(program.graph.computations[index].nodes); ++id) {
       const Node& node = program.graph.computations[index].nodes[id];
-      if (givesVectors(node)) open.emplace(index, id);
+      const bool isInEntry = index + 1 == std::ssize(program.graph.computations);
+      if (givesVectors(node) || (isInEntry && poolsByGeneratedIndices(program, node)))
+        open.emplace(index, id);
       const Scatter scatter = scatterOf(program.graph, node);
       if (scatter > Scatter::Commutes ||
           (scatter == Scatter::Commutes && hlo::boolAttribute(node, "unique_indices")))

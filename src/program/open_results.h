@@ -1,5 +1,6 @@
 // Ops that have several right results, so that no difference from ours shows a fault: scatters whose updates
-// contest an element, and the solvers that give eigenvectors or singular vectors.
+// contest an element, the gradients of poolings by made-up indices, and the solvers that give eigenvectors or
+// singular vectors.
 #pragma once
 
 #include <set>

@@ -135,6 +135,15 @@ TEST_CASE("a grouped product gets groups that fit, and no one is blamed for rows
   CHECK(opinionWith("fewer").at("verdict") == "agree");
 }
 
+TEST_CASE("no one is blamed for a pooling's gradient by indices that no pooling gives") {
+  const char* dump = R"(def forward(self, g: "f32[2, 3, 4, 4]", x: "f32[2, 3, 8, 8]", i: "i64[2, 3, 4, 4]"):
+    y = torch.ops.aten.max_pool2d_with_indices_backward.default(g, x, [2, 2], [2, 2], [0, 0], [1, 1], False, i)
+    z = torch.ops.aten.sin.default(y)
+    return (z,)
+)";
+  CHECK(opinionOn(dump, "inductor", 0).at("verdict") == "agree");
+}
+
 TEST_CASE("Inductor is not blamed for an op that is not loaded, and --import loads it") {
   const TemporaryDirectory folder;
   writeFileAtomically(folder / "dump", R"(class Repro(torch.nn.Module):

@@ -71,31 +71,52 @@ TEST_CASE("kernels that are built together are right, and a failure that this hi
   CHECK(checker.check(failing->program, 1, false).shows(failing->failure));
 }
 
-TEST_CASE("rows that are in no group of a product are not compared, and the others are") {
-  const auto outcomeWith = [](std::string_view rows) {
-    const TemporaryDirectory folder;
-    writeFileAtomically(folder / "dump", fmt::format(R"(import torch
+// Inductor's relu is wrong here. That stands for other rubbish where a result is open, and else for a fault.
+bool isAccused(std::string_view parameters, std::string_view body) {
+  const TemporaryDirectory folder;
+  writeFileAtomically(folder / "dump", fmt::format(R"(import torch
 torch._inductor.config.cpp.inject_relu_bug_TESTING_ONLY = 'accuracy'
 class Repro(torch.nn.Module):
-    def forward(self, x: "bf16[64, 16]cpu", w: "bf16[4, 16, 16]cpu"):
-        offs = torch.ops.aten.arange.start_step(8, 40, 8, dtype = torch.int32)
-        y = torch.ops.aten._grouped_mm.default(x, w, offs)
-        # The planted bug stands for other rubbish in the last rows, or for a fault in the first.
-        first = torch.ops.aten.slice.Tensor(y, 0, 0, 32)
-        last = torch.ops.aten.slice.Tensor(y, 0, 32, 64)
-        relu = torch.ops.aten.relu.default({})
+    def forward(self, {}):
+        {}
+        relu = torch.ops.aten.relu.default(y)
         return (relu,)
 )",
-                                                     rows));
-    const frameworks::SubjectOptions options{.workers = {.python = frameworkPython()}};
-    frameworks::Subject subject = describeSubject(readGraph(folder / "dump"), options);
-    startSubject(subject, options, folder.path());
-    generateValues(subject.program, InputStyle::Plain, 0);
-    REQUIRE(!subject.evaluator->assignTypes(subject.program));
-    return subject.oracle->check(subject.program, true);
+                                                   parameters, body));
+  const frameworks::SubjectOptions options{.workers = {.python = frameworkPython()}};
+  frameworks::Subject subject = describeSubject(readGraph(folder / "dump"), options);
+  startSubject(subject, options, folder.path());
+  generateValues(subject.program, InputStyle::Meaningful, 0);
+  REQUIRE(!subject.evaluator->assignTypes(subject.program));
+  const Outcome outcome = subject.oracle->check(subject.program, true);
+  REQUIRE_MESSAGE((outcome.passes() || outcome.failure.kind == FailureKind::Accuracy), outcome.describe());
+  return !outcome.passes();
+}
+
+TEST_CASE("rows that are in no group of a product are not compared, and the others are") {
+  const auto isAccusedFrom = [](int row) {
+    return isAccused(R"(x: "bf16[64, 16]cpu", w: "bf16[4, 16, 16]cpu")",
+                     fmt::format(R"(offs = torch.ops.aten.arange.start_step(8, 40, 8, dtype = torch.int32)
+        product = torch.ops.aten._grouped_mm.default(x, w, offs)
+        y = torch.ops.aten.slice.Tensor(product, 0, {}, 64))",
+                                 row));
   };
-  CHECK(outcomeWith("last").passes());
-  CHECK(outcomeWith("first").status == Outcome::Status::Fails);
+  CHECK(!isAccusedFrom(32));
+  CHECK(isAccusedFrom(24));
+}
+
+TEST_CASE("a pooling's gradient is compared only if a pooling could give its indices") {
+  const auto isAccusedWith = [](std::string_view indices) {
+    return isAccused(
+        R"(g: "f32[2, 3, 4, 3]cpu", x: "f32[2, 3, 8, 7]cpu", made_up: "i64[2, 3, 4, 3]cpu")",
+        fmt::format(
+            R"(pooled = torch.ops.aten.max_pool2d_with_indices.default(x, [3, 2], [2, 2], [1, 0], [1, 2])
+        real = pooled[1]
+        y = torch.ops.aten.max_pool2d_with_indices_backward.default(g, x, [3, 2], [2, 2], [1, 0], [1, 2], False, {}))",
+            indices));
+  };
+  CHECK(!isAccusedWith("made_up"));
+  CHECK(isAccusedWith("real"));
 }
 
 TEST_CASE("what a Python has imported ahead does not make up for an import that the repro lacks") {

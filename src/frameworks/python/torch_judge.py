@@ -17,6 +17,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 PERTURBED_RUNS = 4
 PRODUCTS = re.compile(r"(mm|mv|dot|linear)\b|convolution|attention|cdist")
 SUMS = re.compile(r"sum|mean|prod|norm|softmax|\b(var|std)")
+POOLING_GRADIENT = re.compile(r"aten\.max_pool(\d)d_with_indices_backward\.default")
 # These may give the index of any one of several equal keys.
 PICKS = re.compile(r"aten\.(topk|sort|argsort|kthvalue|median|nanmedian)\.")
 
@@ -66,6 +67,23 @@ def loses_an_update(op: Any, args: Any, kwargs: dict[str, Any], result: Any) -> 
     else:
         kept, written = torch.ops.aten.index(result, given["indices"]), given["values"].to(result.device)
     return bool(((kept != written) & ((kept == kept) | (written == written))).any())
+
+
+def leaves_its_window(op: Any, args: Any) -> bool:
+    """Whether a pooling's gradient has an index that no pooling gives. Kernels treat it in different ways."""
+    if not (match := POOLING_GRADIENT.match(str(op))):
+        return False
+    _, x, window, strides, padding, dilation, _, indices = args
+    rest, outside = indices, False
+    for axis in range(-1, -1 - int(match[1]), -1):
+        size, stride, pad, step = (
+            each[axis % len(each)] for each in (window, strides or window, padding, dilation)
+        )
+        starts = torch.arange(indices.shape[axis], device=indices.device) * stride - pad
+        offsets = rest % x.shape[axis] - starts.view(-1, *[1] * (-1 - axis))
+        outside |= bool(((offsets < 0) | (offsets >= size * step) | (offsets % step != 0)).any())
+        rest = rest // x.shape[axis]
+    return outside or bool(rest.any())
 
 
 def grouped_product(left: Any, right: Any, ends: list[int]) -> Any:
@@ -126,7 +144,11 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
         except Exception:
             wide = []
         operands = [x for x in tree_leaves((args, kwargs)) if torch.is_tensor(x)]
-        random = is_random(op, args, kwargs) or any(x in self.random for x in operands)
+        random = (
+            is_random(op, args, kwargs)
+            or leaves_its_window(op, args)
+            or any(x in self.random for x in operands)
+        )
         if loses_an_update(op, args, kwargs, result):
             random = True
             self.random[result if result._base is None else result._base] = True
