@@ -183,12 +183,28 @@ class TorchAblation {
     return "";
   }
 
+  // The user's code may take another way when it sees that it is being compiled.
+  bool blameOwnBranch() {
+    Change change = uncompiled();
+    change.edit.set("seems_compiled", true);
+    const Outcome outcome = ablation_.outcomeWith(change);
+    auto asker = job::SourceLine::from(outcome.failure.hints.find("asks_if_compiled"));
+    if (!asker || !outcome.shows(ablation_.failure())) return false;
+    verdict_.tried.push_back({"Without compiling, but with is_compiling() true", "fails"});
+    verdict_.where = std::move(asker);
+    verdict_.mend = "Have the branch for is_compiling() compute what the other one does.";
+    ablation_.blame(Layer::User,
+                    "The call fails without compiling too, once it is told that it is being compiled.");
+    return true;
+  }
+
   void blameCompiler() {
     const std::optional<std::string> backend = lowestFailingBackend();
     if (!backend) {
       ablation_.blame(Layer::Unknown,
                       "The call is right without compiling, and could not be tried with a lower backend.");
     } else if (backend == "eager") {
+      if (blameOwnBranch()) return;
       ablation_.blame(Layer::Dynamo, "The call is right without compiling, and fails with Dynamo alone.");
       if (!trySettings(kDynamoSettings) && !tryAllowingGraphBreaks() && tryDisablingFunctions() &&
           isAboutValues())

@@ -111,8 +111,16 @@ TEST_CASE("a sound job is accused of nothing, and computes what it does without 
   CHECK(contains(job.file("report/private/job.log"), bare.output));
 }
 
+TEST_CASE("a wrong branch for is_compiling() is the user's") {
+  ReportedJob("own_branch.py").checkIs("accuracy", "user");
+}
+
 TEST_CASE("what a job leaves uninitialised is no wrong result") {
   CHECK(ReportedJob("padded.py").verdict.at("layer") == "none");
+}
+
+TEST_CASE("statistics that a checkpoint updates twice, and a cached random table, are no wrong results") {
+  CHECK(ReportedJob("checkpointed.py").verdict.at("layer") == "none");
 }
 
 TEST_CASE("JAX: the order of equal keys in an unstable sort is no wrong result") {

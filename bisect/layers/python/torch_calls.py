@@ -13,6 +13,7 @@ import torch
 from replay_loading import load_snapshot
 from reprokit_record import Message
 from reprokit_torch_state import Loading, in_modes, leaves_of, restore_settings
+from torch.utils._python_dispatch import _disable_current_modes
 
 Results = dict[str, Any]
 
@@ -70,14 +71,32 @@ class LoadedCall:
         roots = [
             outputs[i] for i in self.used if i < len(outputs) and getattr(outputs[i], "requires_grad", False)
         ]
+        # Uncompiled, a checkpoint runs its layers again, and so updates their statistics a second time.
+        statistics = {
+            position: tensor.clone()
+            for position, tensor in enumerate(self.tensors)
+            if roots and function is self.target and could_be_statistic(tensor)
+        }
         if roots:
             torch.autograd.backward(roots, list(map(cotangent_for, roots)))
+        # A mode that follows the call is not to take this for the program's own look at a value.
+        with _disable_current_modes():
+            updated_again = {
+                at for at, before in statistics.items() if not torch.equal(self.tensors[at], before)
+            }
         for position, tensor in enumerate(self.tensors):
             if tensor.grad is not None:
                 results[f"the gradient of tensor {position}"] = tensor.grad
+            if position in updated_again:
+                continue
             if not tensor.requires_grad or tensor._version != versions[position]:
                 results[f"tensor {position} after the call"] = tensor
         return results
+
+
+def could_be_statistic(tensor: Any) -> bool:
+    is_plain = type(tensor) is torch.Tensor and tensor.layout == torch.strided and not tensor.is_meta
+    return is_plain and not tensor.requires_grad and tensor.dim() <= 1 and tensor.numel() <= LARGEST_COMPARED
 
 
 def cotangent_for(output: Any) -> Any:

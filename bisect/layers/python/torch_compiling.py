@@ -13,7 +13,7 @@ from torch.fx.passes.split_module import split_module
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map
 from torch_calls import LoadedCall, never_compiling
-from torch_probes import named_functions
+from torch_probes import named_functions, seeming_compiled
 
 
 def backend_of(options: Message) -> Any:
@@ -77,6 +77,7 @@ class Compiler:
         self.compiled: dict[int, tuple[Any, Any]] = {}
         self.splitter: FirstLinesOnly | None = None
         self.flex_rewriter: Any = None
+        self.askers: list[Message] = []
         self.disabled: dict[Any, Any] = {}
         is_lazy = how["by"] == "lazy" or how.get("backend") == "openxla"
         self.lazy_device = "xla" if is_lazy and not change.get("on_cpu_only") else "cpu"
@@ -108,6 +109,9 @@ class Compiler:
 
     def run_uncompiled(self, target: Any, /, *args: Any, **kwargs: Any) -> Any:
         with never_compiling():
+            if "seems_compiled" in self.change:
+                with seeming_compiled(self.askers):
+                    return target(*args, **kwargs)
             if "on_cpu" not in self.change:
                 return target(*args, **kwargs)
             with OneOpOnTheCpu(self.change["on_cpu"]):

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
+import itertools
 import linecache
 import re
 import sys
 from collections.abc import Iterator
 from typing import Any
+from unittest import mock
 
 import torch
 from reprokit_judge import compare
@@ -69,6 +72,24 @@ def called_functions(call: LoadedCall) -> list[Message]:
             where = place(key[0], first_lines.get(key, key[1]), name)
             found.append({"name": title, "key": key, "where": where, "depth": depths[key]})
     return sorted(found, key=lambda function: -function["depth"])
+
+
+@contextlib.contextmanager
+def seeming_compiled(askers: list[Message]) -> Iterator[None]:
+    """Only the user's own code is told that it is being compiled. `askers` gets the lines that ask."""
+
+    def answer() -> bool:
+        frame = sys._getframe(1)
+        if is_users := is_users_file(frame.f_code.co_filename):
+            askers.append(place(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name))
+        return is_users
+
+    modules = [torch.compiler, torch._dynamo, *filter(is_users_module, list(sys.modules.values()))]
+    with contextlib.ExitStack() as patches:
+        for module, name in itertools.product(modules, ("is_compiling", "is_dynamo_compiling")):
+            if inspect.isfunction(asked := vars(module).get(name)) and asked.__module__.startswith("torch."):
+                patches.enter_context(mock.patch.object(module, name, answer))
+        yield
 
 
 class Probe(TorchDispatchMode):  # type: ignore[misc]

@@ -77,6 +77,7 @@ def run(request: Message, reply: Message, stage: Stage) -> None:
         finally:
             reply["lines"] = compiler.splitter.lines if compiler.splitter else []
             reply["flex_lines"] = compiler.flex_rewriter and compiler.flex_rewriter.found
+            reply["asks_if_compiled"] = next(iter(compiler.askers), None)
             reply["uses_triton"] = has_made_triton_kernels()
         reply["compiles"] = reply.get("compiles", 0) + (
             torch._dynamo.utils.counters["stats"]["unique_graphs"] > graphs

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 import random
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 from reprokit_judge import compare
 from reprokit_record import Message
+from reprokit_snapshot import is_users_module
 from torch_calls import LoadedCall, Results, has_nan, kept, never_compiling
 from torch_judge import PERTURBED_RUNS, Shadow
 
@@ -31,7 +33,17 @@ class CallShadow(Shadow):
         return super().__torch_dispatch__(op, types, args, kwargs)
 
 
+def clear_users_caches() -> None:
+    """Dynamo traces through functools' caches. A tensor that one has kept would not seem random."""
+    for module in filter(is_users_module, list(sys.modules.values())):
+        classes = [each for each in vars(module).values() if isinstance(each, type)]
+        for member in (x for holder in (module, *classes) for x in vars(holder).values()):
+            if isinstance(member, functools._lru_cache_wrapper) and member.__module__ == module.__name__:
+                member.cache_clear()
+
+
 def run_uncompiled(facts: Message, reseed: bool = False) -> Results:
+    clear_users_caches()
     call = LoadedCall(facts).without_dropout()
     if reseed:
         torch.manual_seed(torch.initial_seed() % 1000 + 1)
@@ -44,13 +56,14 @@ def uninitialised_parts(facts: Message, expected: Results) -> Results:
     """For each result that has such elements, their mask. A deterministic PyTorch fills its new tensors."""
     was_on = torch.are_deterministic_algorithms_enabled()
     only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
-    torch.use_deterministic_algorithms(True, warn_only=True)
+    # The public function changes a setting of Inductor's too.
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
     try:
         filled = run_uncompiled(facts)
     except Exception:
         return {}
     finally:
-        torch.use_deterministic_algorithms(was_on, warn_only=only_warned)
+        torch._C._set_deterministic_algorithms(was_on, warn_only=only_warned)
 
     def is_fill(x: Any) -> Any:
         is_integer = not (x.is_floating_point() or x.is_complex() or x.dtype == torch.bool)
