@@ -96,7 +96,8 @@ class LoadedCall:
 
 def could_be_statistic(tensor: Any) -> bool:
     is_plain = type(tensor) is torch.Tensor and tensor.layout == torch.strided and not tensor.is_meta
-    return is_plain and not tensor.requires_grad and tensor.dim() <= 1 and tensor.numel() <= LARGEST_COMPARED
+    is_small = is_plain and tensor.dim() <= 1 and tensor.numel() <= LARGEST_COMPARED
+    return bool(is_small and not tensor.requires_grad and tensor.element_size() > 1)
 
 
 def cotangent_for(output: Any) -> Any:

@@ -173,7 +173,7 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
         if str(op) == "aten.view.dtype":
             return [widen(wide_args[0].to(args[0].dtype).view(args[1]))]
         if str(op) == "aten._grouped_mm.default" and min(args[0].ndim, args[1].ndim) == 2:
-            product = grouped_product(*wide_args[:2], args[2].tolist())
+            product = grouped_product(wide_args[0], wide_args[1], args[2].tolist())
             self.has_uninitialised |= bool(product.isnan().any())
             return [product]
         wide: list[Any] = tree_leaves(op(*wide_args, **wide_kwargs))
