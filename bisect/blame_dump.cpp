@@ -36,7 +36,8 @@ DumpBlame blameDump(Graph graph, const frameworks::SubjectOptions& options) {
                    .notes = subject.program.graph.notes,
                    .caveats = subject.caveats};
   if (!reproduction.failing) return result;
-  if (const std::optional<Error> fault = faultOfKernels(*reproduction.failing, *subject.client)) throw *fault;
+  if (std::optional<Error> fault = faultOfKernels(*reproduction.failing, *subject.client))
+    throw std::move(*fault);
   result.failure = reproduction.failing->failure;
   if (result.failure->whileCompiling || isSteady(*reproduction.failing, checker)) {
     result.blame = blame(*reproduction.failing, reproduction.failing->program, *subject.client);

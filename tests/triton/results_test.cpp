@@ -116,9 +116,9 @@ TEST_CASE("a quotient may fall just short of a whole number, whichever that is")
       %q = arith.divf %v, %by : F
       %r = math.floor %q : F
       tt.store %to, %r : P)";
-  for (double whole = 1; whole <= 16; ++whole) {
+  for (int whole = 1; whole <= 16; ++whole) {
     CAPTURE(whole);
-    CHECK(judge(wholeParts, {3 * whole, 1, 4, 7}, {whole - 1, 0, 1, 2}).verdict != Verdict::Mismatch);
+    CHECK(judge(wholeParts, {3.0 * whole, 1, 4, 7}, {whole - 1.0, 0, 1, 2}).verdict != Verdict::Mismatch);
   }
   CHECK(judge(wholeParts, {10, 1, 4, 7}, {2, 0, 1, 2}).verdict == Verdict::Mismatch);
 }
