@@ -303,6 +303,17 @@ Comparison compareFloats(const Runs& runs) {
                      });
 }
 
+// Where `other` is finite and the references are not, any number is as right as its own.
+Tensor besidePoles(const Tensor& actual, const Tensor& rounded, const Tensor& exact, const Tensor& other) {
+  if (!isFloat(actual.dtype())) return actual;
+  Tensor result = Tensor::fromBytes(actual.type(), actual.bytes());
+  for (int64_t i = 0; i < actual.elements(); ++i)
+    if (!std::isfinite(exact.real(i)) && !std::isfinite(rounded.real(i)) && std::isfinite(other.real(i)) &&
+        std::isfinite(actual.real(i)))
+      result.setReal(i, other.real(i));
+  return result;
+}
+
 }  // namespace
 
 std::vector<int64_t> ceilingSamplePositions(int64_t elements) {
@@ -370,7 +381,7 @@ Comparison compare(const Tensor& actual, const Tensor& rounded, const Tensor& ex
   // A correct run that breaks the rule too shows that `rounded` was lucky, and takes its place.
   for (size_t index = 0; const std::optional<Tensor> other = others(index); ++index) {
     if (!other->defined() || compare(*other, rounded, exact).verdict != Verdict::Mismatch) continue;
-    Comparison again = compare(actual, *other, exact);
+    Comparison again = compare(besidePoles(actual, rounded, exact, *other), *other, exact);
     if (again.verdict == Verdict::Mismatch) continue;
     again.explanation = "other correct ways to round change it as much";
     again.needsOtherRounding = true;

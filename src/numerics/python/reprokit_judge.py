@@ -72,6 +72,15 @@ class Runs:
             )
             yield first, a, r, x
 
+    def beside_poles(self, actual: Any, other: Any) -> Any:
+        """Where `other` is finite and the references are not, any number is as right as its own."""
+        if not self.is_float or self.size != math.prod(self.shape):
+            return actual
+        runs = (self.actual, self._flat(other), self.rounded, self.exact)
+        a, o, r, x = (self.library.isfinite(self.widened(run)) for run in runs)
+        is_open = (a & o & ~r & ~x).reshape(self.shape)
+        return self.library.where(is_open, other, actual) if is_open.any() else actual
+
     def describe(self, position: int) -> str:
         rest, place = position // (self.size // math.prod(self.shape)), []
         for size in reversed(self.shape):
@@ -273,7 +282,7 @@ def compare(
         # A correct run that breaks the rule too shows that `rounded` was lucky, and takes its place.
         for other in other_roundings:
             if compare(other, rounded, exact).verdict == "mismatch":
-                again = compare(actual, other, exact)
+                again = compare(runs.beside_poles(actual, other), other, exact)
                 if again.verdict != "mismatch":
                     return Comparison(again.verdict, "other correct ways to round change it as much")
     return first
