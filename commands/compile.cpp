@@ -97,7 +97,7 @@ against::AgainstResult askFramework(const CompileFlags& flags, const Graph& grap
 
 CompileReport compileAroundKernels(const CompileFlags& flags, const Graph& graph,
                                    const CompileOptions& options) {
-  if (std::ranges::none_of(graph.entry().nodes, launchesKernel)) return compile(graph, options);
+  if (!hasKernels(graph)) return compile(graph, options);
   const Program rest = against::withKernelResults(graph, {.subject = subjectOf(flags), .ours = options});
   CompileOptions withResults = options;
   withResults.inputs = rest.inputTensors();

@@ -54,7 +54,7 @@ ReferenceResults ReferenceRunner::answersWithKernels(const Program& program) {
 }
 
 ReferenceResults ReferenceRunner::answersFor(const Program& program) {
-  if (hasKernels(program)) return answersWithKernels(program);
+  if (hasKernels(program.graph)) return answersWithKernels(program);
   const LoweredGraph lowered = lower(program.graph);
   const std::vector<Tensor> inputs = program.inputTensors();
   Arguments arguments(lowered, inputs, "the inputs", 0);
@@ -105,7 +105,7 @@ Side ourCompiler(CompileOptions options, const std::optional<frameworks::GraphKe
     return Results{std::move(report.outputs), std::move(report.mutatedInputs)};
   };
   return {"reprokit", [run, kernels](const Program& program) -> Run {
-            if (!hasKernels(program)) return run(program);
+            if (!hasKernels(program.graph)) return run(program);
             return run(kernels.value().interpreted(program, triton::Rounding::AsDeclared,
                                                    [&](const Program& part) { return run(part).outputs; }));
           }};

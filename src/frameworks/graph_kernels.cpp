@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/kernels/kernel_code.h"
 #include "graph/nodes.h"
 #include "numerics/array.h"
 #include "program/edits.h"
@@ -28,9 +27,7 @@ Tensor narrowed(const Tensor& tensor, DType dtype) {
 // `values` and the results go by the IR's parameters.
 std::vector<Tensor> resultsOf(const Node& node, const KernelLaunch& launch, const std::vector<Tensor>& values,
                               triton::Rounding rounding) {
-  const SourceText source(launch.ir, "kernel.ttir");
-  const auto module =
-      std::make_shared<ttir::Module>(ttir::parseModule(source, findTritonFunction(launch.ir, 0).value_or(0)));
+  const auto module = triton::parsePrintedModule(launch.ir, "kernel.ttir");
   triton::Launch described = triton::describeLaunch(module, join(launch.grid, ","), launch.types, values);
   described.warps = launch.warps;
   for (size_t i = 0; i < launch.names.size(); ++i) described.arguments[i].name = launch.names[i];
@@ -107,7 +104,7 @@ GraphKernels::GraphKernels(const Program& program, const std::vector<KernelLaunc
 
 Program GraphKernels::interpreted(Program program, triton::Rounding rounding,
                                   const std::function<std::vector<Tensor>(const Program&)>& run) const {
-  while (hasKernels(program)) {
+  while (hasKernels(program.graph)) {
     Computation& entry = program.entry();
     const auto id =
         static_cast<NodeId>(std::ranges::find_if(entry.nodes, launchesKernel) - entry.nodes.begin());
@@ -136,7 +133,7 @@ Program GraphKernels::interpreted(Program program, triton::Rounding rounding,
 
 std::optional<Error> faultOfKernels(const FailingProgram& failing, FrameworkClient& client) {
   const Program& program = failing.program;
-  if (failing.failure.whileCompiling || !hasKernels(program)) return std::nullopt;
+  if (failing.failure.whileCompiling || !hasKernels(program.graph)) return std::nullopt;
   const auto runEagerly = [&](const Program& part) {
     OrOutcome<Execution> answer = client.execute(part, false);
     if (const auto* outcome = std::get_if<Outcome>(&answer))

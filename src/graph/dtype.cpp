@@ -141,6 +141,8 @@ double roundTo(DType dtype, double value) {
 
 double largestFinite(DType dtype) { return decodeFloat(dtype, largestCode(info(dtype))); }
 
+double smallestNormal(DType dtype) { return std::ldexp(1.0, 1 - info(dtype).exponentBias); }
+
 int64_t wrapTo(DType dtype, int64_t value) {
   if (dtype == Bool) return value != 0 ? 1 : 0;
   const int unused = 64 - info(dtype).bits;

@@ -89,6 +89,7 @@ double decodeFloat(DType dtype, uint64_t bits);
 uint64_t encodeFloat(DType dtype, double value);
 double roundTo(DType dtype, double value);
 double largestFinite(DType dtype);
+double smallestNormal(DType dtype);
 
 // `value` cut to an integer or bool type's width, and sign-extended if the type is signed.
 int64_t wrapTo(DType dtype, int64_t value);

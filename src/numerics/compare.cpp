@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "numerics/array.h"
+#include "support/arithmetic.h"
 #include "support/errors.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -55,7 +56,7 @@ struct Runs {
   template <class Lane, class Summary, class Visit>
   Summary summarize(const Visit& visit) const {
     const std::array readers{Reader(actual), Reader(rounded), Reader(exact)};
-    std::vector<Summary> parts((actual.elements() + kGrain - 1) / kGrain);
+    std::vector<Summary> parts(ceilDivide(actual.elements(), kGrain));
     parallelRanges(actual.elements(), kGrain, [&](int64_t begin, int64_t end) {
       Summary part;
       std::array<std::array<Lane, kBlock>, 3> values;
@@ -350,8 +351,8 @@ double dataCeiling(const std::vector<double>& samples) {
 
 // Hardware may flush subnormal numbers to zero, though not in the narrow types.
 double negligibleIn(DType dtype) {
-  return std::ldexp(
-      1.0, 1 - info(dtype).exponentBias - (info(dtype).exponentBits < 8 ? info(dtype).mantissaBits + 1 : 0));
+  return std::ldexp(smallestNormal(dtype),
+                    info(dtype).exponentBits < 8 ? -(info(dtype).mantissaBits + 1) : 0);
 }
 
 std::optional<Comparison> matchOf(const TensorType& type, const ErrorSums& actual, const ErrorSums& rounded) {

@@ -11,7 +11,7 @@ namespace reprokit {
 
 bool launchesKernel(const Node& node) { return node.op.starts_with("higher_order.triton_kernel_wrapper_"); }
 
-bool hasKernels(const Program& program) { return std::ranges::any_of(program.entry().nodes, launchesKernel); }
+bool hasKernels(const Graph& graph) { return std::ranges::any_of(graph.entry().nodes, launchesKernel); }
 
 bool isUninitialised(const Computation& computation, const Node& node) {
   static const std::set<std::string> kViews{"alias",  "as_strided", "expand",  "permute",   "reshape",
@@ -54,7 +54,7 @@ Graph withIdleKernels(Graph graph) {
 }
 
 void inferTypesAroundKernels(Graph& graph) {
-  if (std::ranges::any_of(graph.entry().nodes, launchesKernel)) {
+  if (hasKernels(graph)) {
     Graph idle = withIdleKernels(graph);
     inferTypes(idle);
     for (size_t id = 0; id < graph.entry().nodes.size(); ++id)

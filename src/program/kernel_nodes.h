@@ -7,7 +7,7 @@ namespace reprokit {
 
 bool launchesKernel(const Node& node);
 // In its entry.
-bool hasKernels(const Program& program);
+bool hasKernels(const Graph& graph);
 
 // Whether it is a new tensor without values, such as a kernel is given for its results, or a view of one.
 bool isUninitialised(const Computation& computation, const Node& node);

@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "support/arithmetic.h"
+
 namespace reprokit {
 
 int availableCores() {
@@ -50,7 +52,7 @@ void parallelFor(int64_t count, const std::function<void(int64_t)>& work) {
 }
 
 void parallelRanges(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& work) {
-  parallelFor((count + grain - 1) / grain,
+  parallelFor(ceilDivide(count, grain),
               [&](int64_t piece) { work(piece * grain, std::min(count, (piece + 1) * grain)); });
 }
 

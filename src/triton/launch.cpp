@@ -116,12 +116,8 @@ std::optional<FileBytes> contentsAt(const std::string& path, int64_t bytes) {
   return contents;
 }
 
-// Unlike a pasted one it needs no cleaning, which takes longer than a small launch does.
 std::shared_ptr<const ttir::Module> readRecordedModule(const std::string& path) {
-  const SourceText source(text::toUtf8(FileBytes::read(path), Location::inFile(path)), path);
-  const std::optional<size_t> offset = findTritonFunction(source.text(), 0);
-  if (!offset) throw InputError(Location::inFile(path), "found no Triton kernel here");
-  return std::make_shared<ttir::Module>(ttir::parseModule(source, *offset));
+  return parsePrintedModule(text::toUtf8(FileBytes::read(path), Location::inFile(path)), path);
 }
 
 FileBytes scattered(const Tensor& values, const LaunchArgument& tensor, int64_t bytes) {
@@ -259,6 +255,13 @@ Launch describeLaunch(std::shared_ptr<const ttir::Module> module, std::string_vi
   }
   checkArguments(launch);
   return launch;
+}
+
+std::shared_ptr<const ttir::Module> parsePrintedModule(FileBytes ir, const std::string& fileName) {
+  const SourceText source(std::move(ir), fileName);
+  const std::optional<size_t> offset = findTritonFunction(source.text(), 0);
+  if (!offset) throw InputError(Location::inFile(fileName), "found no Triton kernel here");
+  return std::make_shared<ttir::Module>(ttir::parseModule(source, *offset));
 }
 
 std::shared_ptr<const ttir::Module> readModuleAt(const Location& start) {

@@ -67,6 +67,9 @@ Launch readRecordedLaunch(const std::string& folder);
 Launch describeLaunch(std::shared_ptr<const ttir::Module> module, std::string_view grid,
                       const std::vector<Type>& types, const std::vector<Tensor>& values);
 
+// As Triton prints it. Unlike a pasted one it needs no cleaning, which takes longer than a small launch does.
+std::shared_ptr<const ttir::Module> parsePrintedModule(FileBytes ir, const std::string& fileName);
+
 // The module whose function starts at that line of a file; without a line, the first.
 std::shared_ptr<const ttir::Module> readModuleAt(const Location& start);
 

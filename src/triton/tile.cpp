@@ -27,7 +27,7 @@ void roundLanes(DType dtype, Lane* lanes, int64_t count) {
   if (dtype == DType::F64) return;
   if (dtype == DType::F32) return update(lanes, count, [](Lane x) { return laneOfFloat(floatBitsOf(x)); });
   const DTypeInfo& type = info(dtype);
-  const double lowest = std::ldexp(1.0, 1 - type.exponentBias);
+  const double lowest = smallestNormal(dtype);
   const double shift = std::ldexp(1.5, 52 - type.mantissaBits);
   const double largest = largestFinite(dtype);
   // A GPU saturates when it converts to eight bits.

@@ -13,6 +13,20 @@ namespace {
 
 using frameworks::GraphHints;
 
+struct StartedDump {
+  explicit StartedDump(std::string_view dump, std::vector<std::string> imports = {})
+      : options{.imports = std::move(imports), .workers = {.python = frameworkPython()}} {
+    writeFileAtomically(folder / "dump", dump);
+    subject = describeSubject(readGraph(folder / "dump"), options);
+    if (!options.imports.empty()) subject.target.environment.emplace_back("PYTHONDONTWRITEBYTECODE", "1");
+    startSubject(subject, options, folder.path());
+  }
+
+  TemporaryDirectory folder;
+  frameworks::SubjectOptions options;
+  frameworks::Subject subject;
+};
+
 // Its second kernel is no C++.
 constexpr const char* kUnbuildable = R"(import torch
 torch._inductor.config.cpp.inject_relu_bug_TESTING_ONLY = 'compile_error'
@@ -25,11 +39,7 @@ class Repro(torch.nn.Module):
 )";
 
 TEST_CASE("kernels are built unless the failure comes before that") {
-  const TemporaryDirectory folder;
-  writeFileAtomically(folder / "dump", kUnbuildable);
-  const frameworks::SubjectOptions options{.workers = {.python = frameworkPython()}};
-  frameworks::Subject subject = describeSubject(readGraph(folder / "dump"), options);
-  startSubject(subject, options, folder.path());
+  auto [folder, options, subject] = StartedDump(kUnbuildable);
   generateValues(subject.program, InputStyle::Plain, 0);
   REQUIRE(!subject.evaluator->assignTypes(subject.program));
   const auto check = [&](bool judgeValues) { return subject.oracle->check(subject.program, judgeValues); };
@@ -54,13 +64,7 @@ constexpr const char* kSound = R"(def forward(self, x: "f32[8, 8]cpu"):
 )";
 
 TEST_CASE("kernels that are built together are right, and a failure that this hides is still found") {
-  const TemporaryDirectory folder;
-  writeFileAtomically(folder / "dump", kSound);
-  const frameworks::SubjectOptions options{.imports = {"tests.minify_frameworks.planted_cpp_bug"},
-                                           .workers = {.python = frameworkPython()}};
-  frameworks::Subject subject = describeSubject(readGraph(folder / "dump"), options);
-  subject.target.environment.emplace_back("PYTHONDONTWRITEBYTECODE", "1");
-  startSubject(subject, options, folder.path());
+  auto [folder, options, subject] = StartedDump(kSound, {"tests.minify_frameworks.planted_cpp_bug"});
   Checker<Program> checker(*subject.oracle, 1);
   std::vector<Outcome> outcomes;
   checker.onChecked = [&](const Program&, const Outcome& outcome) { outcomes.push_back(outcome); };
@@ -73,8 +77,7 @@ TEST_CASE("kernels that are built together are right, and a failure that this hi
 
 // Inductor's relu is wrong here. That stands for other rubbish where a result is open, and else for a fault.
 bool isAccused(std::string_view parameters, std::string_view body) {
-  const TemporaryDirectory folder;
-  writeFileAtomically(folder / "dump", fmt::format(R"(import torch
+  auto [folder, options, subject] = StartedDump(fmt::format(R"(import torch
 torch._inductor.config.cpp.inject_relu_bug_TESTING_ONLY = 'accuracy'
 class Repro(torch.nn.Module):
     def forward(self, {}):
@@ -82,10 +85,7 @@ class Repro(torch.nn.Module):
         relu = torch.ops.aten.relu.default(y)
         return (relu,)
 )",
-                                                   parameters, body));
-  const frameworks::SubjectOptions options{.workers = {.python = frameworkPython()}};
-  frameworks::Subject subject = describeSubject(readGraph(folder / "dump"), options);
-  startSubject(subject, options, folder.path());
+                                                            parameters, body));
   generateValues(subject.program, InputStyle::Meaningful, 0);
   REQUIRE(!subject.evaluator->assignTypes(subject.program));
   const Outcome outcome = subject.oracle->check(subject.program, true);

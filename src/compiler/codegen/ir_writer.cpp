@@ -91,6 +91,13 @@ Value* IrWriter::vectorOf(const IrValues& elements) {
   return vector;
 }
 
+IrValues IrWriter::membersOf(Value* aggregate) {
+  IrValues members;
+  for (unsigned i = 0; i < aggregate->getType()->getStructNumElements(); ++i)
+    members.push_back(CreateExtractValue(aggregate, i));
+  return members;
+}
+
 Value* IrWriter::threadIndex() { return CreateIntrinsic(llvm::Intrinsic::nvvm_read_ptx_sreg_tid_x, {}); }
 
 Value* IrWriter::blockIndex() { return CreateIntrinsic(llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}); }
@@ -124,9 +131,7 @@ Value* IrWriter::loadStreaming(Value* address) {
   llvm::Type* word = getInt32Ty();
   Value* loaded = ptx("ld.global.cs.nc.v4.b32 {$0,$1,$2,$3}, [$4];", "=r,=r,=r,=r,l",
                       llvm::StructType::get(word, word, word, word), {address}, true);
-  IrValues words;
-  for (unsigned i = 0; i < 4; ++i) words.push_back(CreateExtractValue(loaded, i));
-  return vectorOf(words);
+  return vectorOf(membersOf(loaded));
 }
 
 void IrWriter::storeStreaming(Value* words, Value* address) {

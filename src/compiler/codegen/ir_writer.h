@@ -61,6 +61,7 @@ class IrWriter : public llvm::IRBuilder<> {
   }
   Value* real(double number) { return llvm::ConstantFP::get(getFloatTy(), number); }
   Value* vectorOf(const IrValues& elements);
+  IrValues membersOf(Value* aggregate);
 
   Value* threadIndex();
   Value* blockIndex();

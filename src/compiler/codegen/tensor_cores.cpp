@@ -120,13 +120,6 @@ Value* TensorCores::packPair(Value* low, Value* high) {
                  {high, low});
 }
 
-IrValues TensorCores::membersOf(Value* aggregate) {
-  IrValues members;
-  for (unsigned i = 0; i < aggregate->getType()->getStructNumElements(); ++i)
-    members.push_back(ir_.CreateExtractValue(aggregate, i));
-  return members;
-}
-
 // Four squares of 8 by 8 from a block of 16 by 16. Each lane names the square that it gives a row of, by how
 // many eighths `across` and `deep` it lies.
 IrValues TensorCores::loadMatrices(const SharedMatrix& matrix, const IndexExpr& across, int block,
@@ -134,9 +127,9 @@ IrValues TensorCores::loadMatrices(const SharedMatrix& matrix, const IndexExpr& 
   Value* address = matrix.sumsOverRows
                        ? addressOf(matrix, deep * 8 + lane_ % 8 + 16 * step, across, 2 * block)
                        : addressOf(matrix, across * 8 + lane_ % 8 + 16 * block, deep, 2 * step);
-  return membersOf(ir_.ptx(fmt::format("ldmatrix.sync.aligned.m8n8.x4{}.shared.b16 {}, [$4];",
-                                       matrix.sumsOverRows ? ".trans" : "", placeholders(0, 4)),
-                           "=r,=r,=r,=r,r,~{memory}", structOf(ir_.getInt32Ty(), 4), {address}, true));
+  return ir_.membersOf(ir_.ptx(fmt::format("ldmatrix.sync.aligned.m8n8.x4{}.shared.b16 {}, [$4];",
+                                           matrix.sumsOverRows ? ".trans" : "", placeholders(0, 4)),
+                               "=r,=r,=r,=r,r,~{memory}", structOf(ir_.getInt32Ty(), 4), {address}, true));
 }
 
 IrValues TensorCores::loadLeft(const SharedMatrix& matrix, int step) {
@@ -169,8 +162,8 @@ IrValues TensorCores::multiplyByWarp(IrValues sums, const Left& left, const Shar
         IrValues operands = own;
         operands.insert(operands.end(),
                         {other[2 * half], other[2 * half + 1], first[0], first[1], first[2], first[3]});
-        std::ranges::copy(membersOf(ir_.ptx(text, "=f,=f,=f,=f,r,r,r,r,r,r,f,f,f,f",
-                                            structOf(ir_.getFloatTy(), 4), operands, true)),
+        std::ranges::copy(ir_.membersOf(ir_.ptx(text, "=f,=f,=f,=f,r,r,r,r,r,r,f,f,f,f",
+                                                structOf(ir_.getFloatTy(), 4), operands, true)),
                           first);
       }
     }
@@ -216,12 +209,12 @@ IrValues TensorCores::multiplyByTeam(const IrValues& sums, const Left& left, con
         step > 0 || !sums.empty(), leftOrder, right.sumsOverRows);
   }
   llvm::Type* type = structOf(ir_.getFloatTy(), count);
-  const IrValues started = membersOf(
+  const IrValues started = ir_.membersOf(
       ir_.ptx(text + "wgmma.commit_group.sync.aligned;", constraints + "~{memory}", type, operands, true));
   if (meanwhile) meanwhile();
   // The sums pass through the wait, so that no use of them can move before it.
-  return membersOf(ir_.ptx("wgmma.wait_group.sync.aligned 0;", writtenFloats(count, true) + "~{memory}", type,
-                           started, true));
+  return ir_.membersOf(ir_.ptx("wgmma.wait_group.sync.aligned 0;", writtenFloats(count, true) + "~{memory}",
+                               type, started, true));
 }
 
 IrValues TensorCores::multiply(const IrValues& sums, const SharedMatrix& left, const SharedMatrix& right,

@@ -86,7 +86,6 @@ class TensorCores {
   Value* addressOf(const IndexExpr& bytes);
   Value* addressOf(const SharedMatrix& matrix, const IndexExpr& row, const IndexExpr& piece, int firstPiece);
   Value* packPair(Value* low, Value* high);
-  IrValues membersOf(Value* aggregate);
   IrValues loadMatrices(const SharedMatrix& matrix, const IndexExpr& across, int block, const IndexExpr& deep,
                         int step);
   IrValues loadLeft(const SharedMatrix& matrix, int step);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/fusion/kernel.h"
+#include "support/arithmetic.h"
 
 namespace reprokit::codegen {
 
@@ -35,7 +36,7 @@ struct Tiling {
   bool streamsLastPass = false;
 
   int threadsPerBlock() const { return slotsPerBlock * innerThreads; }
-  int64_t blocks() const { return (slots + slotsPerBlock - 1) / slotsPerBlock; }
+  int64_t blocks() const { return ceilDivide(slots, slotsPerBlock); }
 };
 
 Tiling tileForGpu(const fusion::Kernel& kernel);
@@ -46,7 +47,5 @@ bool isWorthOptimizing(const fusion::Kernel& kernel);
 
 // For each scalar, how many reductions must finish one after another before it is known.
 std::vector<int> reductionDepths(const fusion::Kernel& kernel);
-
-inline int64_t ceilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 }  // namespace reprokit::codegen

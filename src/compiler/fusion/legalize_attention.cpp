@@ -11,6 +11,7 @@
 #include "compiler/prims/elementwise.h"
 #include "compiler/prims/shaping.h"
 #include "compiler/prims/structured.h"
+#include "support/arithmetic.h"
 
 namespace reprokit::fusion {
 namespace {
@@ -27,7 +28,7 @@ int64_t widthInKernel(const Values& heads, const PlanOptions& options) {
   int64_t width = 0;
   for (const Value& x : heads) {
     if (x.dtype() != heads[0].dtype() || x.elements() == 0) return 0;
-    width = std::max(width, (x.size(3) + kWidthStep - 1) / kWidthStep * kWidthStep);
+    width = std::max(width, ceilDivide(x.size(3), kWidthStep) * kWidthStep);
   }
   // Some earlier GPUs give a block only 99 kB of shared memory.
   return usesTensorCores(heads[0].dtype(), options) && width <= (options.hopper ? 256 : 128) ? width : 0;
@@ -51,8 +52,8 @@ class RoutineOperands {
       : kind_(kind), tile_(tile), all_(std::move(heads)) {
     Builder& builder = all_[0].builder();
     const Shape scores{all_[0].size(0), all_[0].size(1), all_[kRows].size(2), all_[kColumns].size(2)};
-    const Shape rowTiles{scores[0], scores[1], (scores[2] + tile.rows - 1) / tile.rows};
-    const int64_t columnTiles = (scores[3] + tile.columns - 1) / tile.columns;
+    const Shape rowTiles{scores[0], scores[1], ceilDivide(scores[2], tile.rows)};
+    const int64_t columnTiles = ceilDivide(scores[3], tile.columns);
     all_.insert(all_.end(), {builder.real(DType::F32, 0, scores), builder.integer(DType::Bool, 1, scores),
                              builder.integer(DType::Bool, 1, concatenated(rowTiles, {columnTiles})),
                              builder.integer(DType::I32, 0, rowTiles),

@@ -8,6 +8,7 @@
 #include "compiler/prims/elementwise.h"
 #include "compiler/prims/shaping.h"
 #include "compiler/prims/structured.h"
+#include "support/arithmetic.h"
 
 namespace reprokit::fusion {
 namespace {
@@ -71,9 +72,9 @@ Value orderByDigits(Value keys) {
   Builder& builder = keys.builder();
   const int64_t length = keys.size(1);
   const int64_t perThread = std::min(
-      {kMostKeysPerThread, kKeyBytesPerThread / byteWidth(keys.dtype()), (length + kDigits - 1) / kDigits});
+      {kMostKeysPerThread, kKeyBytesPerThread / byteWidth(keys.dtype()), ceilDivide(length, kDigits)});
   const Routine::Tile tile{1, static_cast<int>(perThread * kDigits)};
-  const int64_t tiles = (length + tile.columns - 1) / tile.columns;
+  const int64_t tiles = ceilDivide(length, tile.columns);
   const Dims place{kLine, kPlace};
   const Dims count{kLine, kTile, kDigit};
   Value labels = placesIn(keys);

@@ -6,6 +6,7 @@
 #include "compiler/prims/elementwise.h"
 #include "compiler/prims/shaping.h"
 #include "compiler/prims/structured.h"
+#include "support/arithmetic.h"
 
 namespace reprokit::fusion {
 namespace {
@@ -71,7 +72,7 @@ TileMasks findTileMasks(const MaskedScores& scores, int64_t queries, int64_t key
                                     Combiner::Min, 2, queries) -
                                 reach;
   const Value isHidden = gt(level - highest, reach + (reach + abs(level)) * kRoundingRoom + kUnderflow);
-  const Shape tiles{all[0], all[1], (all[2] + queries - 1) / queries, (all[3] + keys - 1) / keys};
+  const Shape tiles{all[0], all[1], ceilDivide(all[2], queries), ceilDivide(all[3], keys)};
   return {broadcastTo(~isHidden, tiles), broadcastTo(isPlain, tiles)};
 }
 

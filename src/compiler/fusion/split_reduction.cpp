@@ -5,6 +5,7 @@
 #include "compiler/prims/elementwise.h"
 #include "compiler/prims/shaping.h"
 #include "compiler/prims/structured.h"
+#include "support/arithmetic.h"
 
 namespace reprokit::fusion {
 namespace {
@@ -51,7 +52,7 @@ Value splitReduction(Value x, const ReduceAxes& reduction, const Dims& order) {
       continue;
     }
     const int64_t count = nearbyDivisor(shape[axis], pieces);
-    const int64_t piece = (shape[axis] + count - 1) / count;
+    const int64_t piece = ceilDivide(shape[axis], count);
     wide = padAxis(wide, x.builder().constant(identityOf(reduction.combiner, wide.dtype())), axis, 0,
                    count * piece - shape[axis]);
     Shape cut = shape;

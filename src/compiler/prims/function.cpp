@@ -1,7 +1,6 @@
 #include "compiler/prims/function.h"
 
 #include <array>
-
 #include <limits>
 
 namespace reprokit::prims {

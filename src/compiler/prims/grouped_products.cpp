@@ -5,6 +5,7 @@
 #include "compiler/prims/elementwise.h"
 #include "compiler/prims/shaping.h"
 #include "compiler/prims/structured.h"
+#include "support/arithmetic.h"
 
 namespace reprokit::prims {
 namespace {
@@ -29,7 +30,7 @@ Value ascending(Value ends, int64_t length) {
 }
 
 // With tiles as large as the average group, padding at most doubles the work.
-int64_t averageSize(int64_t length, int64_t groups) { return (length + groups - 1) / groups; }
+int64_t averageSize(int64_t length, int64_t groups) { return ceilDivide(length, groups); }
 
 // [tiles, size, columns], with zeros past each tile's end.
 Value rowsOfTiles(Value matrix, const GroupTiles& tiles, int64_t size) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/arithmetic.h"
+
 namespace reprokit::prims {
 namespace {
 
@@ -251,7 +253,7 @@ Value padAxis(Value x, Value fill, int64_t axis, int64_t low, int64_t high, int6
 
 Value inPieces(Value x, Value fill, int64_t axis, int64_t piece) {
   const int along = normalizeAxis(axis, x.rank());
-  const int64_t count = (x.size(along) + piece - 1) / piece;
+  const int64_t count = ceilDivide(x.size(along), piece);
   Shape cut = x.shape();
   cut[along] = piece;
   cut.insert(cut.begin() + along, count);

@@ -69,7 +69,7 @@ Array withCoarseEdges(const Array& array, const Instruction& instruction) {
   const DType dtype = instruction.type.dtype;
   // The subnormal numbers of other types are normal in the f32 that they are computed in.
   if (dtype != DType::F32 && dtype != DType::BF16 && dtype != DType::F64) return array;
-  const double smallest = std::ldexp(1.0, 1 - info(dtype).exponentBias);
+  const double smallest = smallestNormal(dtype);
   // XLA's polynomials are cut off four steps below 1.
   const bool saturates = dtype == DType::F32 && (instruction.op == Op::Tanh || instruction.op == Op::Erf);
   const Tensor result({dtype, array.shape});

@@ -4,6 +4,7 @@
 
 #include "compiler/prims/shaping.h"
 #include "compiler/reference/evaluate.h"
+#include "support/arithmetic.h"
 #include "support/parallel.h"
 
 namespace reprokit::reference {
@@ -94,8 +95,8 @@ Array multiply(const Array& left, const Array& right, int batchRank, int depthRa
   const auto kernel = !isFloat(step.result.dtype) ? multiplyTile<int64_t, int64_t>
                       : wide                      ? multiplyTile<double, double>
                                                   : multiplyTile<float, double>;
-  const int64_t down = (product.rows + kTileSide - 1) / kTileSide;
-  const int64_t across = (product.columns + kTileSide - 1) / kTileSide;
+  const int64_t down = ceilDivide(product.rows, kTileSide);
+  const int64_t across = ceilDivide(product.columns, kTileSide);
   const int64_t tileWork = std::min(product.rows, kTileSide) * std::min(product.columns, kTileSide) *
                            std::min(product.depth, kTileDepth);
   parallelRanges(product.batches * down * across, kGrain * kTileSide / (tileWork + kBlock) + 1,

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 
+#include "support/arithmetic.h"
 #include "support/parallel.h"
 
 namespace reprokit::runtime {
@@ -27,8 +28,8 @@ void withMatrix(Real* start, const Matrices& layout, int64_t rows, int64_t colum
 
 template <class Real>
 void multiply(const fusion::Matmul& matmul, const Addresses& addresses) {
-  const Shape tiles{matmul.batch, (matmul.rows + kRowsPerTask - 1) / kRowsPerTask,
-                    (matmul.columns + kColumnsPerTask - 1) / kColumnsPerTask};
+  const Shape tiles{matmul.batch, ceilDivide(matmul.rows, kRowsPerTask),
+                    ceilDivide(matmul.columns, kColumnsPerTask)};
   const auto multiplyTile = [&](int64_t number) {
     const Dims tile = coordinatesOf(number, tiles);
     const auto elementOf = [&](const Matrices& layout, int64_t row, int64_t column) {

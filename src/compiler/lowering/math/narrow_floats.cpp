@@ -65,7 +65,7 @@ Value encodeNarrow(Value x, DType dtype) {
   const Value normal = dropBits(magnitudeBits(x), wide.mantissaBits - narrow.mantissaBits) -
                        ((wide.exponentBias - narrow.exponentBias) << narrow.mantissaBits);
   const Value subnormal = convert(roundEven(abs(x) * (1 / decodeFloat(dtype, 1))), normal.dtype());
-  Value code = select(lt(abs(x), std::ldexp(1.0, 1 - narrow.exponentBias)), subnormal, normal);
+  Value code = select(lt(abs(x), smallestNormal(dtype)), subnormal, normal);
   code = convert(minimum(code, encodeFloat(dtype, kInfinity)), DType::U8);
   code = select(isNan(x), encodeFloat(dtype, kNan), code);
   const Value negative =

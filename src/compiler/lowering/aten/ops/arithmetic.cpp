@@ -106,7 +106,7 @@ Values lowerFrexp(const Call& call) {
   const DTypeInfo& format = info(x.dtype());
   const int64_t exponentMask = (int64_t{1} << format.exponentBits) - 1;
   const int lift = format.mantissaBits + 1;  // makes any subnormal number normal
-  const Value isSubnormal = lt(abs(x), std::ldexp(1.0, 1 - format.exponentBias));
+  const Value isSubnormal = lt(abs(x), smallestNormal(x.dtype()));
   const Value bits =
       bitcast(select(isSubnormal, x * std::ldexp(1.0, lift), x), integerType(format.bits, true));
   const Value field = shiftRightLogical(bits, format.mantissaBits) & exponentMask;
