@@ -60,9 +60,10 @@ Json mergedChanges(const std::vector<Change>& changes, std::string xlaFlags) {
   return merged.set("env", Json::object({{"XLA_FLAGS", trim(joinedFlags(xlaFlags))}}));
 }
 
-Outcome wrongResults(bool isNan, const std::string& message) {
+// A NaN has no signature of its own: memory that is read by mistake may hold one in some replays only.
+Outcome wrongResults(const std::string& message) {
   return {Outcome::Status::Fails,
-          {.kind = FailureKind::Accuracy, .signature = isNan ? "NaN" : "wrong result", .message = message}};
+          {.kind = FailureKind::Accuracy, .signature = "wrong result", .message = message}};
 }
 
 // Nothing if the interpreter cannot tell.
@@ -80,7 +81,7 @@ std::optional<Outcome> judgeJaxCall(const Json& call) {
     // A sort that is not stable may give equal keys in any order.
     if (!judgement.wrong.empty() && fixOpenOrders(program) > 0) return std::nullopt;
     if (!judgement.wrong.empty())
-      return wrongResults(false, frameworks::outcomeOf(program, judgement.wrong, "").failure.message);
+      return wrongResults(frameworks::outcomeOf(program, judgement.wrong, "").failure.message);
     if (judgement.doubt.empty() || call.at("nan_out").asBool()) return Outcome();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
   }
@@ -124,7 +125,6 @@ Outcome outcomeOf(Json& reply, const Replay& replay) {
   }
   if (const Json* wrong = reply.find("wrong"))
     return wrongResults(
-        wrong->at("nan").asBool(),
         fmt::format("{} is wrong: {}", wrong->at("result").asString(), wrong->at("explanation").asString()));
   if (replay.mostCompiles > 0 && reply.at("compiles").asInt() >= replay.mostCompiles)
     return {Outcome::Status::Fails, {.signature = "recompiles"}};

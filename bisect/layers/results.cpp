@@ -18,6 +18,11 @@ constexpr size_t kMostSitesCompared = 16;
 constexpr int64_t kStormCompiles = 8;
 constexpr int64_t kStormCompilesInReplay = 5;
 
+bool gaveNewNan(const Outcome& outcome) {
+  const Json* wrong = outcome.failure.hints.find("wrong");
+  return wrong != nullptr && wrong->at("nan").asBool();
+}
+
 class ResultInvestigation : public Investigation {
  public:
   using Investigation::Investigation;
@@ -103,8 +108,8 @@ class ResultInvestigation : public Investigation {
       replay.judgedCalls = 1;
       const Outcome again = replayerFor(process, site).check(replay, true);
       if (!again.shows(first.failure)) continue;
-      verdict_ = {.kind = first.failure.signature == "NaN" ? Trouble::Nan : Trouble::Accuracy,
-                  .message = again.failure.message,
+      verdict_ = {.kind = gaveNewNan(first) && gaveNewNan(again) ? Trouble::Nan : Trouble::Accuracy,
+                  .message = (gaveNewNan(again) ? first : again).failure.message,
                   .failure = Failure{.kind = FailureKind::Accuracy}};
       name(process, site, number);
       ablate(process, replay, again);

@@ -35,6 +35,8 @@ ProgramTask ProgramTask::of(const bisect::JobVerdict& verdict, const std::string
                    .environment = setup.environment,
                    .failure = failure,
                    .words = process->words};
+  const bool seeksNan = verdict.kind == bisect::Trouble::Nan;
+  if (seeksNan) task.failure.signature = "NaN";
   // The lowest backend that fails is the fastest, and tells a maintainer most.
   const std::string backend = site->how.at("by") != "compile"  ? ""
                               : verdict.layer == Layer::Dynamo ? "eager"
@@ -51,7 +53,7 @@ ProgramTask ProgramTask::of(const bisect::JobVerdict& verdict, const std::string
                     {"repeats_last", repeatsLast},
                     {"options", backend.empty() ? Json::object() : Json::object({{"backend", backend}})},
                     {"judges", failure.kind == FailureKind::Accuracy},
-                    {"seeks_nan", failure.signature == "NaN"},
+                    {"seeks_nan", seeksNan},
                     {"fails_uncompiled", failsUncompiled},
                     {"stage", failure.hints.at("stage")},
                     {"message", error != nullptr ? error->at("message") : Json("")},

@@ -18,6 +18,8 @@ class ReportedJob {
     ProcessOptions options{.directory = folder_.path()};
     // Flex attention needs vector code, for which Inductor's own test fails on some machines.
     if (script_.starts_with("flex")) options.environment = {{"TORCHINDUCTOR_VEC_ISA_OK", "1"}};
+    if (script_.starts_with("garbage"))
+      options.environment = {{"TORCHINDUCTOR_CACHE_DIR", folder_ / "cache"}};
     const ProcessResult result =
         runReprokit({"report", "--json", "--max-graphs", graphs, "--", frameworkPython(), script_}, options);
     REQUIRE_MESSAGE(result.succeeded(), result.errors);
@@ -66,6 +68,12 @@ TEST_CASE("a gradient that is wrong only at a later step") {
   job.checkIs("accuracy", "aot");
   CHECK(job.verdict.at("call").asString() == "call 3 of OspreyNet");
   CHECK(job.workaround() == "Put @torch.compiler.disable on OspreyNet.squash");
+}
+
+TEST_CASE("garbage that is a NaN only in some replays is one failure") {
+  const ReportedJob job("garbage_gradient.py");
+  job.checkIs("accuracy", "aot");
+  CHECK(job.verdict.at("workaround").is(Json::Kind::Object));
 }
 
 TEST_CASE("a wrong kernel is Inductor's") {
