@@ -53,6 +53,12 @@ class Kernels:
         return contextlib.nullcontext() if Kernels.allowed_operands is None else around_kernels(checked)
 
 
+def parameters_for(value: Any) -> list[Any]:
+    """The IR takes a tensor descriptor's sizes and strides after it."""
+    is_descriptor = type(value).__name__ == "TensorDescriptor"
+    return [value.base, *value.shape, *value.strides] if is_descriptor else [value]
+
+
 @contextlib.contextmanager
 def listing_launches(type_of: Callable[[Any], Message]) -> Iterator[list[Message]]:
     """One for each call of the graph's, with its IR. Of an autotuner's launches, the last is the real one."""
@@ -79,7 +85,9 @@ def listing_launches(type_of: Callable[[Any], Message]) -> Iterator[list[Message
                 ir=compiled.asm["ttir"],
                 grid=[int(size) for size in (grid(given) if callable(grid) else grid)],
                 warps=compiled.metadata.num_warps,
-                arguments=[{"name": name, **type_of(given[name])} for name in names],
+                arguments=[
+                    {"name": name, **type_of(x)} for name in names for x in parameters_for(given[name])
+                ],
             )
         return compiled
 

@@ -115,6 +115,8 @@ def install(wrong, fault):
     )
     serve_inductor()
     torch.utils._triton.has_triton = lambda **_: True
+    # Without it, Inductor sees no store through a tensor descriptor, and drops the launch.
+    torch.utils._triton._device_supports_tma = lambda: True
     torch.cuda.synchronize = DEVICE.synchronize
     item = torch.Tensor.item
     torch.Tensor.item = lambda self: DEVICE.synchronize() or item(self)
