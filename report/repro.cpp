@@ -23,9 +23,12 @@ class ReproMaker {
       : task_(task), minify_(task.minify), verdict_(verdict), found_(found) {}
 
   std::string run() {
+    // People stop a job when they see its numbers go wrong.
+    const bool hasWrongNumbers =
+        verdict_.kind == bisect::Trouble::Accuracy || verdict_.kind == bisect::Trouble::Nan;
     if (task_.options.maxGraphs == 0)
       omit("minify", "no repro was asked for");
-    else if (task_.jobEnd && task_.jobEnd->interruptedBy != 0 && verdict_.kind != bisect::Trouble::Accuracy)
+    else if (task_.jobEnd && task_.jobEnd->interruptedBy != 0 && !hasWrongNumbers)
       omit("minify", "the job was stopped from outside");
     else
       reduce();

@@ -1,4 +1,4 @@
-// Jobs whose failures leave no graph, reduced to programs.
+// Whole jobs, reduced to repros. Most leave no graph, and are reduced to programs.
 #include <algorithm>
 #include <filesystem>
 
@@ -58,6 +58,15 @@ TEST_CASE("a flex attention that also fails uncompiled gets a repro" * doctest::
   job.run({"minify", "--json", "--time-limit", "5", "--", frameworkPython(), "flex_gradient.py"});
   CHECK(contains(job.checkRepro("repro/repro.py", 22).errors, "InductorError"));
   CHECK(contains(readFile(job.folder / "repro/repro.py"), "force_eager"));
+}
+
+TEST_CASE("a job that is stopped at a compiler's NaN gets a repro") {
+  const Job job;
+  const Json report = job.run({"report", "--json", "--", frameworkPython(), "stopped_at_nan.py"});
+  CHECK(report.at("job").at("signal") == "SIGINT");
+  CHECK(report.at("verdict").at("kind") == "nan");
+  CHECK(report.at("verdict").at("layer") == "inductor");
+  CHECK(job.checkRepro("report/repro/repro.py", 30).output.starts_with("MISMATCH"));
 }
 
 TEST_CASE("a search that was out of time goes on without the job") {
