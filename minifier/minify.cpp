@@ -190,6 +190,10 @@ class Session {
       // Simpler values may be what made a kernel unsound, so the earlier programs get their turn.
       if (subject_.isFramework()) kernelFault = faultOfKernels(failing, *subject_.client);
       if (kernelFault) continue;
+      if (needsKernelSource(failing.program) && !options_.keepNames) {
+        if (needsKernelSource(smallest.program)) return askForKernelSource(failing);
+        continue;
+      }
       // A fresh process spends most of its time importing, and the warm worker is idle meanwhile.
       std::future<bisect::Blame> blamed = std::async(std::launch::async, [&] {
         // Beside the whole graph's first check, a good workaround may have lacked memory.
@@ -224,6 +228,16 @@ class Session {
         "It failed in the warm worker, but not in a fresh process. It may depend on timing or on what is in "
         "memory.";
     write(smallest, {subject_.target});
+  }
+
+  void askForKernelSource(const FailingProgram& failing) {
+    result_.status = Status::NeedsData;
+    result_.lacksKernelSource = true;
+    result_.advice =
+        "The failure needs a Triton kernel of yours, and the repro leaves its source out. Run the same "
+        "command "
+        "with --keep-names to put it in.";
+    write({withoutPrivateNames(failing.program), failing.failure}, {subject_.target});
   }
 
   void giveUp(std::string advice) {

@@ -45,7 +45,7 @@ struct MinifyResult {
     Confirmed,
     Running,        // only in the repro.json of a run that has not ended
     NotReproduced,  // nothing was written
-    NeedsData,      // the repro has generated values where the failure needs the user's
+    NeedsData,      // the repro lacks values or words of the user's that the failure needs
     Unconfirmed,    // it fails in the worker, but not in a fresh process
   };
 
@@ -63,6 +63,8 @@ struct MinifyResult {
   // A Python program was reduced. `backend` is then a layer, and the ops are lines.
   bool isProgram = false;
   bool stoppedEarly = false;
+  // Why the status is NeedsData, if it is not for values.
+  bool lacksKernelSource = false;
   std::string framework;
   // "error", "crash", "hang" or "accuracy"
   std::string kind;

@@ -25,7 +25,7 @@ bool isOfFramework(const MinifyResult& result) { return !result.framework.empty(
 Program publicProgram(const Program& program, const MinifyOptions& options) {
   Program shown = options.keepData ? program : withoutPrivateValues(program, 0);
   shown.graph.notes.clear();
-  return options.keepNames ? shown : anonymized(std::move(shown));
+  return options.keepNames ? shown : anonymized(withoutKernelSource(std::move(shown)));
 }
 
 // A wrong result is described in our own words.

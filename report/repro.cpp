@@ -162,7 +162,9 @@ class ReproMaker {
             "minify",
             fmt::format("a graph of {} gives no repro. {}{}", countOf(result.opsBefore, "op"), result.advice,
                         join(result.caveats, "", [](const std::string& caveat) { return " " + caveat; }))};
-      if (result.status == MinifyResult::Status::NeedsData && !suspect.inputsPath.empty())
+      if (result.lacksKernelSource)
+        omit("minify", result.advice);
+      else if (result.status == MinifyResult::Status::NeedsData && !suspect.inputsPath.empty())
         omit("minify", "the values that the failure needs were left out",
              "To put them in without running the job again:\n  " + commandThatKeepsData(suspect));
       if (result.status == MinifyResult::Status::Unconfirmed)

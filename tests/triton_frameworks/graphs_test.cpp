@@ -21,9 +21,22 @@ constexpr const char* kWithWrongRelu =
 class Dump {
  public:
   explicit Dump(std::string_view text = kStore, std::string_view replacement = kStore) {
-    const std::string dump = readFile("testdata/triton/fx_graph_runnable.py");
+    writeFileAtomically(folder / "dump.py", readFile("testdata/triton/fx_graph_runnable.py"));
+    edit(text, replacement);
+  }
+
+  void edit(std::string_view text, std::string_view replacement) const {
+    const std::string dump = readFile(folder / "dump.py");
     REQUIRE(contains(dump, text));
     writeFileAtomically(folder / "dump.py", replaceAll(dump, text, replacement));
+  }
+
+  void useDescriptors() const {
+    edit("tl.store(osprey_out + at, osprey_twice(tl.load(osprey_in + at, at < count)), at < count)",
+         "start = tl.program_id(0) * BLOCK\n"
+         "    osprey_out.store([start], osprey_twice(osprey_in.load([start])))");
+    edit("tma_descriptor_metadata = {}",
+         "tma_descriptor_metadata = {'osprey_in': ('stable', ([32],)), 'osprey_out': ('stable', ([32],))}");
   }
 
   ProcessResult run(const char* command, const std::vector<std::string>& flags,
@@ -55,11 +68,16 @@ TEST_CASE("a kernel's source is not run without --trust") {
 }
 
 TEST_CASE("Inductor and the interpreter agree on a graph with a kernel") {
-  CHECK(Dump().against("inductor").at("verdict") == "agree");
+  const Dump dump;
+  SUBCASE("that takes pointers") {}
+  SUBCASE("that takes tensor descriptors") { dump.useDescriptors(); }
+  CHECK(dump.against("inductor").at("verdict") == "agree");
 }
 
 TEST_CASE("compile gives the results of a graph with a kernel") {
   const Dump dump;
+  SUBCASE("that takes pointers") {}
+  SUBCASE("that takes tensor descriptors") { dump.useDescriptors(); }
   std::vector<double> inputs(40);
   inputs.back() = 0.5;
   writeSafetensors(dump.folder / "in.safetensors", {Tensor::fromReals({DType::F32, {40}}, inputs)});
@@ -113,10 +131,20 @@ TEST_CASE("minify cuts off a kernel that the failure does not need") {
   CHECK(!contains(readFile(dump.folder / "repro/repro.py"), "osprey"));
 }
 
-TEST_CASE("minify keeps the operands of a kernel that the failure needs") {
+TEST_CASE("a kernel that the failure needs is shown only with --keep-names, and keeps its operands") {
   // Inductor copies a helper only under its own name.
   const Dump dump("@triton.jit\ndef osprey_twice(v):\n    return v * GAIN",
                   "@triton.jit\ndef osprey_helper(v):\n    return v * GAIN\nosprey_twice = osprey_helper");
+  const ProcessResult unasked = dump.run("minify", {"--trust", "--json"});
+  REQUIRE_MESSAGE(unasked.exitCode == 1, unasked.output, unasked.errors);
+  const Json withheld = Json::parse(unasked.output, {});
+  CHECK(withheld.at("status") == "needs-data");
+  CHECK(contains(withheld.at("advice").asString(), "--keep-names"));
+  REQUIRE(!withheld.at("files").items().empty());
+  for (const Json& name : withheld.at("files").items())
+    for (const char* secret : {"osprey", "1.7319", "program_id"})
+      CHECK_MESSAGE(!contains(readFile(dump.folder / ("repro/" + name.asString())), secret), name.asString());
+
   const ProcessResult result = dump.run("minify", {"--trust", "--keep-names"});
   REQUIRE_MESSAGE(result.succeeded(), result.output, result.errors);
   const std::string script = readFile(dump.folder / "repro/repro.py");

@@ -6,6 +6,7 @@
 
 #include "graph/nodes.h"
 #include "minifier/graph/reductions/private_parts.h"
+#include "program/kernel_nodes.h"
 #include "program/names.h"
 #include "program/payload.h"
 #include "support/regex.h"
@@ -26,6 +27,29 @@ bool holdsBytecode(std::string_view attribute) {
     return std::string(piece);
   });
   return found;
+}
+
+// With --trust, this goes into the script.
+struct Preamble {
+  std::string imports;
+  std::string kernels;
+};
+
+Preamble preambleOf(const Graph& graph) {
+  static const Regex kImports(R"(^((?:(?:import|from) .*\n)*))");
+  const Argument* property = findNamed(graph.properties, "preamble");
+  if (property == nullptr) return {};
+  const std::string imports = kImports.firstGroup(property->text.str());
+  return {imports, property->text.str().substr(imports.size())};
+}
+
+void setPreamble(Graph& graph, const std::string& text) {
+  const auto property = std::ranges::find(graph.properties, "preamble", &NamedArgument::name);
+  if (property == graph.properties.end()) return;
+  if (text.empty())
+    graph.properties.erase(property);
+  else
+    property->value.text = text;
 }
 
 // The same word gets the same stand-in everywhere, so that references within a kernel or a graph still fit.
@@ -105,11 +129,12 @@ Program withEditedNames(Program program, const Choice& choose) {
     setting.value.forEach([&](Argument& argument) {
       if (argument.is(Kind::String)) renamer.editText({.name = setting.name}, argument.text);
     });
-  // With --trust, this goes into the script.
-  std::erase_if(program.graph.properties, [&](const NamedArgument& property) {
-    return property.name == "preamble" && !property.value.text.empty() &&
-           choose({.name = property.name}, {"the dump's own imports and kernels"});
-  });
+  Preamble preamble = preambleOf(program.graph);
+  if (!preamble.imports.empty() && choose({.name = "imports"}, {"the dump's own imports"}))
+    preamble.imports.clear();
+  if (!preamble.kernels.empty() && choose({.name = "kernels"}, {"the source of its Triton kernels"}))
+    preamble.kernels.clear();
+  setPreamble(program.graph, preamble.imports + preamble.kernels);
   return program;
 }
 
@@ -139,6 +164,16 @@ std::vector<std::string> privateNamesIn(const Program& program) {
         config != nullptr && holdsBytecode(config->text))
       names.emplace("the code of a kernel");
   return {names.begin(), names.end()};
+}
+
+bool needsKernelSource(const Program& program) {
+  return !preambleOf(program.graph).kernels.empty() &&
+         std::ranges::any_of(allNodes(program.graph), launchesKernel);
+}
+
+Program withoutKernelSource(Program program) {
+  setPreamble(program.graph, preambleOf(program.graph).imports);
+  return program;
 }
 
 Program withoutPrivateNames(Program program) {

@@ -22,6 +22,10 @@ std::vector<std::string> privateNamesIn(const Program& program);
 Program withRoundConstants(Program program);
 Program withoutPrivateNames(Program program);
 
+// The Python of the user's Triton kernels, which is never shown unasked.
+bool needsKernelSource(const Program& program);
+Program withoutKernelSource(Program program);
+
 // The target with only those variables, flags of XLA_FLAGS and imports without which `fails` is false.
 // Nothing if it is false even with all of them. A variable that holds a secret is never tried.
 std::optional<frameworks::Target> leanestTarget(const frameworks::Target& target,
