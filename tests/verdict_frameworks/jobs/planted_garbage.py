@@ -1,4 +1,4 @@
-"""Makes AOTAutograd's gradient look like uninitialised memory: a NaN, except in the second and third replay."""
+"""Makes a gradient look like stray memory: a NaN, except in the second and third replay."""
 
 import os
 
