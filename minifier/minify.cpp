@@ -235,8 +235,7 @@ class Session {
     result_.lacksKernelSource = true;
     result_.advice =
         "The failure needs a Triton kernel of yours, and the repro leaves its source out. Run the same "
-        "command "
-        "with --keep-names to put it in.";
+        "command with --keep-names to put it in.";
     write({withoutPrivateNames(failing.program), failing.failure}, {subject_.target});
   }
 

@@ -23,12 +23,11 @@ class ReproMaker {
       : task_(task), minify_(task.minify), verdict_(verdict), found_(found) {}
 
   std::string run() {
-    // People stop a job when they see its numbers go wrong.
-    const bool hasWrongNumbers =
-        verdict_.kind == bisect::Trouble::Accuracy || verdict_.kind == bisect::Trouble::Nan;
+    // People stop a job when they see its numbers go wrong, and still want a repro.
+    const bool wasStopped = task_.jobEnd && task_.jobEnd->interruptedBy != 0;
     if (task_.options.maxGraphs == 0)
       omit("minify", "no repro was asked for");
-    else if (task_.jobEnd && task_.jobEnd->interruptedBy != 0 && !hasWrongNumbers)
+    else if (wasStopped && !verdict_.hasWrongNumbers())
       omit("minify", "the job was stopped from outside");
     else
       reduce();

@@ -170,15 +170,14 @@ class FailureInvestigation : public Investigation {
     if (mayBeSelfCheck || error.type == "RuntimeError" || error.type == "IndexError") {
       JobVerdict ofResults;
       examineResults(evidence_, {.workers = options_.workers, .replays = options_.replays}, ofResults);
-      const bool foundFault = ofResults.kind == Trouble::Accuracy || ofResults.kind == Trouble::Nan;
-      if (foundFault && mayBeSelfCheck) {
+      if (ofResults.hasWrongNumbers() && mayBeSelfCheck) {
         verdict_ = ofResults;
         verdict_.caveats.emplace_back(
             "The job itself ended with an exception outside the compiled call, which may have another "
             "cause.");
         return;
       }
-      if (foundFault) {
+      if (ofResults.hasWrongNumbers()) {
         verdict_.caveats.push_back(
             fmt::format("Apart from that, a compiled call gives a wrong result or a NaN (layer {}).",
                         nameOf(ofResults.layer)));

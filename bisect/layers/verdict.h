@@ -63,6 +63,7 @@ struct ReplayedFailure {
 struct JobVerdict {
   // Whether a graph that was handed to the compiler can show the failure.
   bool callsForGraphRepro() const;
+  bool hasWrongNumbers() const { return kind == Trouble::Accuracy || kind == Trouble::Nan; }
   // Whether one of `graphs` calls that op of torch.ops.higher_order, or one whose name begins so.
   bool graphsCall(std::string_view op) const;
   Json toJson() const;
