@@ -130,7 +130,7 @@ class InductorsKernels {
 }  // namespace
 
 bool blameInductorsKernel(Ablation& ablation) {
-  if (ablation.failure().kind != FailureKind::Accuracy && !isKernelFault(ablation.failure())) return false;
+  if (!canComeOfKernel(ablation.failure())) return false;
   const Json* usesTriton = ablation.failure().hints.find("uses_triton");
   return usesTriton != nullptr && usesTriton->asBool() && InductorsKernels(ablation).blame();
 }

@@ -48,9 +48,9 @@ std::string mendFor(FindingKind kind) {
   }
 }
 
-void describeUnsound(const Examination& examination, const Finding& finding, const std::string& folder,
+void describeUnsound(const std::vector<Finding>& findings, const Finding& finding, const std::string& folder,
                      JobVerdict& verdict) {
-  verdict.details = join(examination.findings(), "\n", [](const Finding& each) {
+  verdict.details = join(findings, "\n", [](const Finding& each) {
     return fmt::format("{}:{}: {}", fileNameOf(each.where.file.str()), each.where.line, each.message);
   });
   verdict.tried.push_back({"In our interpreter", fmt::format("is unsound ({})", nameOf(finding.kind))});
@@ -139,7 +139,7 @@ class KernelInvestigation : public Investigation {
   bool blameKernel(const JobLaunch& launch, const Examination& examination, const Finding& finding,
                    std::string_view remark = "") {
     name(launch, sourceLineOf(finding.where));
-    describeUnsound(examination, finding, launch.captured.folder, verdict_);
+    describeUnsound(examination.findings(), finding, launch.captured.folder, verdict_);
     conclude(Layer::User,
              fmt::format("A Triton kernel of the job is unsound, whatever compiles it.{}", remark));
     return true;
@@ -411,6 +411,10 @@ bool canFault(const Finding& finding) {
          finding.kind == FindingKind::Assertion;
 }
 
+bool canComeOfKernel(const Failure& failure) {
+  return isKernelFault(failure) || failure.kind == FailureKind::Accuracy;
+}
+
 bool isFailureOfPasses(const Failure& failure) {
   return failure.kind == FailureKind::Crash || failure.message.starts_with("PTXASError") ||
          contains(failure.message, "PassManager::run failed");
@@ -424,28 +428,34 @@ bool examineKernelFailure(const JobEvidence& evidence, const DiagnosisOptions& o
   return KernelInvestigation(evidence, options, verdict).examineFailure();
 }
 
-bool blameUnsoundKernel(Ablation& ablation) {
-  if (!isKernelFault(ablation.failure()) && ablation.failure().kind != FailureKind::Accuracy) return false;
-  ablation.ask("launches");
+std::optional<UnsoundLaunch> findUnsoundLaunch(const std::string& records,
+                                               const std::function<bool(const Finding&)>& counts) {
   const Stopwatch clock;
-  for (const CapturedLaunch& launch : job::readLaunches({.records = ablation.replayer().folder()})) {
+  for (const CapturedLaunch& launch : job::readLaunches({.records = records})) {
     if (clock.seconds() > kSecondsForAllLaunches) break;
     try {
       const Examination examination(triton::readRecordedLaunch(launch.folder), kSecondsForOneLaunch);
-      for (const Finding& finding : examination.findings()) {
-        const bool faultedHere = launch.state == CapturedLaunch::State::Faulted;
-        if (!finding.leavesStorage || (finding.severity != Severity::Harmful && !faultedHere)) continue;
-        describeUnsound(examination, finding, launch.folder, ablation.verdict());
-        ablation.verdict().where = sourceLineOf(finding.where).value_or(launch.definition);
-        ablation.blame(Layer::User,
-                       "A Triton kernel of the call goes out of bounds, also without torch.compile.");
-        return true;
-      }
+      const bool faultedHere = launch.state == CapturedLaunch::State::Faulted;
+      for (const Finding& finding : examination.findings())
+        if ((finding.severity == Severity::Harmful || (faultedHere && canFault(finding))) && counts(finding))
+          return UnsoundLaunch{launch, finding, examination.findings()};
     } catch (const Error&) {
       continue;
     }
   }
-  return false;
+  return std::nullopt;
+}
+
+bool blameUnsoundKernel(Ablation& ablation) {
+  if (!canComeOfKernel(ablation.failure())) return false;
+  ablation.ask("launches");
+  const std::optional<UnsoundLaunch> found =
+      findUnsoundLaunch(ablation.replayer().folder(), &Finding::leavesStorage);
+  if (!found) return false;
+  describeUnsound(found->findings, found->finding, found->launch.folder, ablation.verdict());
+  ablation.verdict().where = sourceLineOf(found->finding.where).value_or(found->launch.definition);
+  ablation.blame(Layer::User, "A Triton kernel of the call goes out of bounds, also without torch.compile.");
+  return true;
 }
 
 void examineKernelResults(const JobEvidence& evidence, const DiagnosisOptions& options, JobVerdict& verdict,

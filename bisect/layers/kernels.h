@@ -3,6 +3,7 @@
 
 #include "bisect/layers/ablation.h"
 #include "bisect/layers/diagnose.h"
+#include "job/captured_launches.h"
 #include "triton/finding.h"
 
 namespace reprokit::bisect {
@@ -13,6 +14,20 @@ constexpr double kSecondsForAllLaunches = 60;
 // Whether it is an error of CUDA's that a kernel causes, and a finding that could cause one.
 bool isKernelFault(const Failure& failure);
 bool canFault(const triton::Finding& finding);
+
+// Whether an unsound kernel could be all there is to it.
+bool canComeOfKernel(const Failure& failure);
+
+struct UnsoundLaunch {
+  job::CapturedLaunch launch;
+  triton::Finding finding;
+  // With the launch's other findings.
+  std::vector<triton::Finding> findings;
+};
+
+// The first launch saved in `records` with a finding that does harm there, and that `counts`.
+std::optional<UnsoundLaunch> findUnsoundLaunch(const std::string& records,
+                                               const std::function<bool(const triton::Finding&)>& counts);
 
 // Of a failure while Triton compiles. Other errors are about the kernel's Python, resources or arguments.
 bool isFailureOfPasses(const Failure& failure);

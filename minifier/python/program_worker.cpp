@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
+#include "bisect/layers/kernels.h"
 #include "bisect/layers/replayer.h"
 #include "minifier/python/same_error.h"
 #include "support/hash.h"
@@ -110,7 +112,28 @@ Outcome ProgramWorker::outcomeOfWrongResult(const Json& wrong) const {
            .hints = wrong}};
 }
 
+std::optional<std::string> ProgramWorker::faultOfKernels(const PythonProgram& program) {
+  const std::string records =
+      fmt::format("{}/{}", task_.settings.at("records").asString(), fingerprintOf(program));
+  ask("launches", program, {{"launches", records + "/launches"}});
+  const std::optional<bisect::UnsoundLaunch> found =
+      bisect::findUnsoundLaunch(records, [](const triton::Finding&) { return true; });
+  std::error_code ignored;
+  std::filesystem::remove_all(records, ignored);
+  return found ? std::optional(found->finding.message) : std::nullopt;
+}
+
 Outcome ProgramWorker::check(const PythonProgram& program, bool /*judgeValues*/) {
+  Outcome outcome = run(program);
+  // An edit may take a kernel's mask or shrink its tensor, and what then goes wrong is no compiler's fault.
+  const bool mayBeKernels = !task_.isLaunch() && contains(program.source, "import triton") &&
+                            outcome.shows(task_.failure) && bisect::canComeOfKernel(outcome.failure);
+  if (const std::optional<std::string> fault = mayBeKernels ? faultOfKernels(program) : std::nullopt)
+    return Outcome::invalid("its Triton kernel is unsound: " + *fault);
+  return outcome;
+}
+
+Outcome ProgramWorker::run(const PythonProgram& program) {
   const Json reply = ask("check", program, {{"patience", static_cast<int64_t>(std::ceil(patienceSeconds_))}});
   const std::string problem = problemIn(reply);
   if (reply.find("lost") != nullptr) return Outcome::inconclusive(problem);

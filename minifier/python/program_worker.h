@@ -70,6 +70,9 @@ class ProgramWorker : public Oracle<PythonProgram> {
  private:
   Json ask(std::string_view action, const PythonProgram& program,
            std::initializer_list<Json::Member> more = {});
+  Outcome run(const PythonProgram& program);
+  // What our interpreter finds wrong with the candidate's own Triton kernels.
+  std::optional<std::string> faultOfKernels(const PythonProgram& program);
   Outcome outcomeOfError(const Json& reply) const;
   Outcome outcomeOfWrongResult(const Json& wrong) const;
 

@@ -166,6 +166,13 @@ class Engine(replay_engine.Engine):
             if not self.dialect.judge(again, expected, run, plain):
                 reply["wrong"] = wrong._asdict()
 
+    def launches(self, request: Message, reply: Message, stage: Stage) -> None:
+        """Saves those of the candidate's own Triton kernels, as it runs uncompiled."""
+        importlib.import_module("replayed_launches").save_users_launches(request["launches"])
+        stored = functools.partial(self.dialect.stored, self.records)
+        with self.dialect.uncompiled():
+            self.run_uncompiled(request, request["source"], stored)
+
     def learn_words_of(self, program: Program) -> None:
         for each in filter(program_privacy.is_public_import, nodes_in(program.tree, IMPORTS)):
             with contextlib.suppress(Exception):
