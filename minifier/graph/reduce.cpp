@@ -60,7 +60,8 @@ void simplifyDetails(GraphSearch& search, const OnStep& onStep) {
   applyAll(search, {&kGenerateValues}, onStep);
   onStep("shrink-shapes");
   shrinkEachDimension(search);
-  applyAll(search, {&kGenerateValues}, onStep);
+  // A tensor that has shrunk to a few elements counts as a constant.
+  applyAll(search, {&kGenerateValues, &kRoundConstants}, onStep);
   replacePrivateValues(search);
 }
 
