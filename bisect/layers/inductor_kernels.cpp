@@ -52,8 +52,7 @@ class InductorsKernels {
     if (failsAgain && !suspects_.empty() && blameTriton()) return true;
     if (unsound_) return blameUnsound();
     if (!launches.empty() && suspects_.empty())
-      verdict_.tried.push_back({kInterpreting, fmt::format("{} of {} are sound and give the GPU's results",
-                                                           agreeing_, launches.size())});
+      verdict_.tried.push_back({kInterpreting, describeAgreement(std::ssize(launches))});
     return false;
   }
 
@@ -63,6 +62,12 @@ class InductorsKernels {
   static std::string howToSee(const CapturedLaunch& launch, std::string_view seen) {
     return fmt::format("{}: {}. To see it again: reprokit compile {}", launch.kernel, seen,
                        shellQuote(launch.folder));
+  }
+
+  std::string describeAgreement(int64_t launches) const {
+    if (agreeing_ == 0) return "could not be judged";
+    return fmt::format("{} of {} are sound and give the GPU's results{}", agreeing_, launches,
+                       agreeing_ < launches ? ", and the rest could not be judged" : "");
   }
 
   void examine(const CapturedLaunch& launch) {

@@ -129,6 +129,8 @@ TEST_CASE("minify cuts off a kernel that the failure does not need") {
   const ProcessResult result = dump.run("minify", {"--trust"});
   REQUIRE_MESSAGE(result.succeeded(), result.output, result.errors);
   CHECK(!contains(readFile(dump.folder / "repro/repro.py"), "osprey"));
+  // The one element that is left of the kernel's results tells of its constants.
+  CHECK_MESSAGE(!contains(result.errors, "makes them public"), result.errors);
 }
 
 TEST_CASE("a kernel that the failure needs is shown only with --keep-names, and keeps its operands") {

@@ -127,6 +127,10 @@ TEST_CASE("what a job leaves uninitialised is no wrong result") {
   CHECK(ReportedJob("padded.py").verdict.at("layer") == "none");
 }
 
+TEST_CASE("rounding is no wrong result behind a tensor that is filled without an op") {
+  CHECK(ReportedJob("filled.py").verdict.at("layer") == "none");
+}
+
 TEST_CASE("statistics that a checkpoint updates twice, and a cached random table, are no wrong results") {
   CHECK(ReportedJob("checkpointed.py").verdict.at("layer") == "none");
 }

@@ -166,6 +166,9 @@ def first_wrong(facts: Message, compiled: Results, expected: Results, reply: Mes
             return {"result": name, "nan": False, "explanation": "it is missing"}
         if CallShadow.has_seen_selection and compiled[name].shape != expected[name].shape:
             continue
+        # It has missed what filled a new tensor, such as an extension's function.
+        if has_nan(exact.get(name)) and not has_nan(expected[name]):
+            del exact[name]
         # Without the float64 run, only what not even bfloat16 could explain counts.
         narrowest = None if name in exact else torch.bfloat16
         comparison = compare(

@@ -145,8 +145,11 @@ class Engine(replay_engine.Engine):
         signal.alarm(request["patience"])
         run = program_extraction.load(source, functools.partial(self.dialect.stored, self.records)).run
         plain = harness.arguments(compiles=False)
-        expected = run(*plain)
-        expected = self.dialect.copied(expected) if request["judges"] else None
+        # As in the script, it keeps its memory, whose values a wrong kernel might otherwise come upon.
+        uncompiled = run(*plain)
+        expected = self.dialect.copied(uncompiled) if request["judges"] else None
+        if expected is None:
+            del uncompiled
         signal.alarm(0)
         stage("run")
         actual = harness.evaluate(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import re
@@ -10,6 +11,7 @@ from typing import Any
 
 import torch
 from reprokit_judge import Comparison, compare
+from shadowed_launches import following_launches
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 from torch.utils.weak import WeakIdKeyDictionary
@@ -110,13 +112,14 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
     compiler/reference/perturbation.cpp. Runs 1 and 2, and 3 and 4, make opposite choices.
     """
 
-    supports_higher_order_operators = True
+    supports_higher_order_operators = has_begun = True
 
     def __init__(self, inputs: list[Any], perturbation: int) -> None:
         super().__init__()
         self.exact = WeakIdKeyDictionary()
         self.random = WeakIdKeyDictionary()
         self.has_uninitialised = False
+        self.patches = contextlib.ExitStack()
         self.perturbation = perturbation
         self.generator = torch.Generator().manual_seed((perturbation + 1) // 2)
         # Whole storages are widened, so that inputs which share memory still do.
@@ -126,6 +129,23 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
             if key not in memories:
                 memories[key] = widen(x.new_empty(0).set_(x.untyped_storage()))
             self.exact[x] = memories[key].as_strided(x.shape, x.stride(), x.storage_offset())
+
+    def __enter__(self) -> Any:
+        self.patches.enter_context(following_launches(self))
+        return super().__enter__()
+
+    def __exit__(self, *error: Any) -> None:
+        self.patches.close()
+        super().__exit__(*error)
+
+    def note_kernels_result(self, tensor: Any, operands: list[Any]) -> None:
+        if any(x in self.random for x in operands):
+            self.random[tensor] = self.random[tensor if tensor._base is None else tensor._base] = True
+        if self.perturbation and tensor.is_floating_point() and 0 not in tensor.stride():
+            # The kernel has rounded already, and compiled anew it may round otherwise.
+            exact = self.exact[tensor]
+            exact.copy_(torch.where(exact == exact.round(), exact, exact * (1 + 2.0**-50)))
+            self._round_otherwise("sum", operands, tensor)
 
     def exact_of(self, value: Any) -> Any:
         if not torch.is_tensor(value):

@@ -1,0 +1,2 @@
+reprokit_test(triton_calls_frameworks)
+add_dependencies(triton_calls_frameworks_test reprokit)
