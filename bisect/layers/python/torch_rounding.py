@@ -22,6 +22,8 @@ class CallShadow(Shadow):
     # Rounding may change how many elements a mask selects, and so the shape of a result.
     has_seen_selection = False
     has_read_random_value = False
+    # Of any run. Otherwise a NaN that only the shadow has comes of rounding at the edge of an op's domain.
+    has_seen_uninitialised = False
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         tags = getattr(op, "tags", ())
@@ -86,6 +88,7 @@ def run_shadowed(facts: Message, perturbation: int) -> Results | None:
         call = LoadedCall(facts).without_dropout()
         with never_compiling(), CallShadow(call.tensors, perturbation) as shadow:
             results = call.run(call.target)
+        CallShadow.has_seen_uninitialised |= shadow.has_uninitialised
         results = {
             name: value
             for name, value in results.items()
@@ -167,7 +170,7 @@ def first_wrong(facts: Message, compiled: Results, expected: Results, reply: Mes
         if CallShadow.has_seen_selection and compiled[name].shape != expected[name].shape:
             continue
         # It has missed what filled a new tensor, such as an extension's function.
-        if has_nan(exact.get(name)) and not has_nan(expected[name]):
+        if CallShadow.has_seen_uninitialised and has_nan(exact.get(name)) and not has_nan(expected[name]):
             del exact[name]
         # Without the float64 run, only what not even bfloat16 could explain counts.
         narrowest = None if name in exact else torch.bfloat16
