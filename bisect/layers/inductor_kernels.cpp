@@ -77,8 +77,7 @@ class InductorsKernels {
     try {
       triton::Examination examination(triton::readRecordedLaunch(launch.folder), kSecondsForOneLaunch);
       for (const triton::Finding& finding : examination.findings())
-        if (!unsound_ && !(mayRace && finding.kind == triton::FindingKind::Race) &&
-            (finding.severity == triton::Severity::Harmful || (faulted && canFault(finding))))
+        if (!unsound_ && !(mayRace && finding.kind == triton::FindingKind::Race) && doesHarm(finding, launch))
           unsound_.emplace(launch, finding);
       const ResultCheck results = examination.judgeResultsOf(examination.launch()).value_or(ResultCheck());
       agreeing_ += results.verdict == ResultCheck::Verdict::Match && !examination.isUnsound() ? 1 : 0;

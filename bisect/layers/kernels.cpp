@@ -411,6 +411,11 @@ bool canFault(const Finding& finding) {
          finding.kind == FindingKind::Assertion;
 }
 
+bool doesHarm(const Finding& finding, const CapturedLaunch& launch) {
+  return finding.severity == Severity::Harmful ||
+         (launch.state == CapturedLaunch::State::Faulted && canFault(finding));
+}
+
 bool canComeOfKernel(const Failure& failure) {
   return isKernelFault(failure) || failure.kind == FailureKind::Accuracy;
 }
@@ -435,9 +440,8 @@ std::optional<UnsoundLaunch> findUnsoundLaunch(const std::string& records,
     if (clock.seconds() > kSecondsForAllLaunches) break;
     try {
       const Examination examination(triton::readRecordedLaunch(launch.folder), kSecondsForOneLaunch);
-      const bool faultedHere = launch.state == CapturedLaunch::State::Faulted;
       for (const Finding& finding : examination.findings())
-        if ((finding.severity == Severity::Harmful || (faultedHere && canFault(finding))) && counts(finding))
+        if (doesHarm(finding, launch) && counts(finding))
           return UnsoundLaunch{launch, finding, examination.findings()};
     } catch (const Error&) {
       continue;

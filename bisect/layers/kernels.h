@@ -14,6 +14,8 @@ constexpr double kSecondsForAllLaunches = 60;
 // Whether it is an error of CUDA's that a kernel causes, and a finding that could cause one.
 bool isKernelFault(const Failure& failure);
 bool canFault(const triton::Finding& finding);
+// It changes a result or ruins other memory, or may be why the GPU faulted in that launch.
+bool doesHarm(const triton::Finding& finding, const job::CapturedLaunch& launch);
 
 // Whether an unsound kernel could be all there is to it.
 bool canComeOfKernel(const Failure& failure);

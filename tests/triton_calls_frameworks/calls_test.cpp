@@ -1,15 +1,14 @@
 // Compiled calls that launch a Triton kernel of the job's own.
+#include "tests/triton_frameworks/mock_gpu.h"
 #include "tests/triton_frameworks/reported_job.h"
 
 namespace reprokit::testing {
 namespace {
 
 TEST_CASE("the float64 run follows a launch") {
-  const char* triton = std::getenv("REPROKIT_TEST_TRITON");
-  REQUIRE(triton != nullptr);
-  const ProcessResult result = runProcess(
-      {.command = {frameworkPython(), "-B", "tests/triton_calls_frameworks/shadow_test.py"},
-       .environment = {{"PYTHONPATH", absolutePath("tests/triton_frameworks/mock_gpu") + ":" + triton}}});
+  const ProcessResult result =
+      runProcess({.command = {frameworkPython(), "-B", "tests/triton_calls_frameworks/shadow_test.py"},
+                  .environment = {{"PYTHONPATH", pythonPathWithMockGpu()}}});
   CHECK_MESSAGE(result.succeeded(), result.errors);
 }
 

@@ -1,6 +1,5 @@
 // `--against` and `minify` on a graph that launches a user's Triton kernel, which mock_gpu/ runs.
 #include <cmath>
-#include <cstdlib>
 
 #include "formats/safetensors.h"
 #include "support/files.h"
@@ -8,6 +7,7 @@
 #include "support/paths.h"
 #include "support/text.h"
 #include "tests/harness/harness.h"
+#include "tests/triton_frameworks/mock_gpu.h"
 
 namespace reprokit::testing {
 namespace {
@@ -41,13 +41,10 @@ class Dump {
 
   ProcessResult run(const char* command, const std::vector<std::string>& flags,
                     const char* wrong = "False") const {
-    const char* triton = std::getenv("REPROKIT_TEST_TRITON");
-    REQUIRE(triton != nullptr);
     std::vector<std::string> arguments{command, "dump.py", "--python", frameworkPython()};
     arguments.insert(arguments.end(), flags.begin(), flags.end());
     ProcessOptions options{
-        .environment = {{"PYTHONPATH", absolutePath("tests/triton_frameworks/mock_gpu") + ":" + triton},
-                        {"MOCK_GPU_WRONG", wrong}}};
+        .environment = {{"PYTHONPATH", pythonPathWithMockGpu()}, {"MOCK_GPU_WRONG", wrong}}};
     options.directory = folder.path();
     return runReprokit(arguments, options);
   }

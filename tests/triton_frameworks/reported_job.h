@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include "support/files.h"
@@ -10,6 +9,7 @@
 #include "support/paths.h"
 #include "support/text.h"
 #include "tests/harness/harness.h"
+#include "tests/triton_frameworks/mock_gpu.h"
 
 namespace reprokit::testing {
 
@@ -19,17 +19,13 @@ class ReportedJob {
   ReportedJob(const char* script, const char* mistake, const char* wrong = "False",
               const char* fault = "False")
       : script_(script) {
-    const char* triton = std::getenv("REPROKIT_TEST_TRITON");
-    REQUIRE_MESSAGE(triton != nullptr, "REPROKIT_TEST_TRITON does not name a folder with Triton");
-    triton_ = triton;
     std::filesystem::copy("tests/triton_frameworks/jobs", folder_.path());
-    options_ = {
-        .environment = {{"PYTHONPATH", absolutePath("tests/triton_frameworks/mock_gpu") + ":" + triton},
-                        {"TRITON_CACHE_DIR", folder_ / "cache"},
-                        {"TORCHINDUCTOR_CACHE_DIR", folder_ / "inductor"},
-                        {"TORCHINDUCTOR_COMPILE_THREADS", "1"},
-                        {"MOCK_GPU_WRONG", wrong},
-                        {"MOCK_GPU_FAULT", fault}}};
+    options_ = {.environment = {{"PYTHONPATH", pythonPathWithMockGpu()},
+                                {"TRITON_CACHE_DIR", folder_ / "cache"},
+                                {"TORCHINDUCTOR_CACHE_DIR", folder_ / "inductor"},
+                                {"TORCHINDUCTOR_COMPILE_THREADS", "1"},
+                                {"MOCK_GPU_WRONG", wrong},
+                                {"MOCK_GPU_FAULT", fault}}};
     options_.directory = folder_.path();
     // A repro takes long, so few tests have it made.
     const char* graphs = std::string_view(wrong) == "False" || script_ == "inductors.py" ? "0" : "1";
@@ -62,7 +58,7 @@ class ReportedJob {
   // The mock is left out, so there is no GPU at all.
   ProcessOptions withoutGpu() const {
     ProcessOptions options = options_;
-    options.environment = {{"PYTHONPATH", triton_}, {"TRITON_CACHE_DIR", folder_ / "cache"}};
+    options.environment = {{"PYTHONPATH", tritonFolder()}, {"TRITON_CACHE_DIR", folder_ / "cache"}};
     return options;
   }
 
@@ -79,7 +75,6 @@ class ReportedJob {
 
  private:
   std::string script_;
-  std::string triton_;
   TemporaryDirectory folder_;
   ProcessOptions options_;
 };

@@ -5,7 +5,6 @@ Our interpreter must find a candidate sound before it is launched. Otherwise its
 
 from __future__ import annotations
 
-import functools
 import json
 import os
 import subprocess
@@ -64,9 +63,7 @@ class Engine(program_engine.Engine):
             (kernel, args, kwargs)
         )
         try:
-            program_extraction.load(
-                source, stored or functools.partial(self.dialect.stored, self.records)
-            ).run()
+            program_extraction.load(source, stored or self.stored).run()
         finally:
             triton.runtime.JITFunction.run = LAUNCH
         return launches[-1]

@@ -78,6 +78,7 @@ class Engine(replay_engine.Engine):
         ]
         self.dialect: Any = importlib.import_module(settings["framework"] + "_program")
         self.dialect.warm_up(settings, cache)
+        self.stored = functools.partial(self.dialect.stored, self.records)
         for name in self.packages_in(settings["snapshots"]):
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
@@ -143,7 +144,7 @@ class Engine(replay_engine.Engine):
         reply["names"] = sorted(Program(source).identifiers())
         # An edit may have made a loop endless.
         signal.alarm(request["patience"])
-        run = program_extraction.load(source, functools.partial(self.dialect.stored, self.records)).run
+        run = program_extraction.load(source, self.stored).run
         plain = harness.arguments(compiles=False)
         # As in the script, it keeps its memory, whose values a wrong kernel might otherwise come upon.
         uncompiled = run(*plain)
@@ -172,9 +173,8 @@ class Engine(replay_engine.Engine):
     def launches(self, request: Message, reply: Message, stage: Stage) -> None:
         """Saves those of the candidate's own Triton kernels, as it runs uncompiled."""
         importlib.import_module("replayed_launches").save_users_launches(request["launches"])
-        stored = functools.partial(self.dialect.stored, self.records)
         with self.dialect.uncompiled():
-            self.run_uncompiled(request, request["source"], stored)
+            self.run_uncompiled(request, request["source"], self.stored)
 
     def learn_words_of(self, program: Program) -> None:
         for each in filter(program_privacy.is_public_import, nodes_in(program.tree, IMPORTS)):
@@ -186,7 +186,7 @@ class Engine(replay_engine.Engine):
         calls, values = program.calls_of("stored"), {}
 
         def stored(key: str, like: Any, position: int) -> Any:
-            result = self.dialect.stored(self.records, key, like)
+            result = self.stored(key, like)
             values[calls[position]] = self.dialect.spelled_out(result)
             return result
 

@@ -112,7 +112,9 @@ class Shadow(TorchDispatchMode):  # type: ignore[misc]
     compiler/reference/perturbation.cpp. Runs 1 and 2, and 3 and 4, make opposite choices.
     """
 
-    supports_higher_order_operators = has_begun = True
+    supports_higher_order_operators = True
+    # A subclass may let the start of a run pass, and its launches are then not followed either.
+    has_begun = True
 
     def __init__(self, inputs: list[Any], perturbation: int) -> None:
         super().__init__()
